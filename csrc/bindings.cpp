@@ -1,0 +1,107 @@
+// Python's view of the kernels. Everything that guards memory is checked here.
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include <array>
+#include <cmath>
+
+#include "cpu/ring_pool.h"
+#include "cpu/warp.h"
+
+namespace py = pybind11;
+using namespace py::literals;
+using namespace edgedrowsy;
+
+namespace {
+
+using Floats = py::array_t<float, py::array::c_style>;
+
+Plane view(const py::array& image) {
+  constexpr py::ssize_t kLongestSide = 1 << 14;  // Keeps every cell's index inside an int.
+  const py::dtype type = image.dtype();
+  const bool bytes = type.kind() == 'u' && type.itemsize() == 1;
+  const bool gray = image.ndim() == 2 && (bytes || type.equal(py::dtype::of<std::uint16_t>()));
+  if (!gray && !(bytes && image.ndim() == 3 && image.shape(2) >= 3))
+    throw py::value_error("expected 2-D uint8 or uint16 grey, or 3-D uint8 BGR");
+  if (image.size() == 0 || image.shape(0) > kLongestSide || image.shape(1) > kLongestSide)
+    throw py::value_error("each side of the image must be 1 to 16384 pixels");
+  return {static_cast<const std::uint8_t*>(image.data()),
+          static_cast<int>(image.shape(1)),
+          static_cast<int>(image.shape(0)),
+          image.strides(0),
+          image.strides(1),
+          gray ? 0 : image.strides(2),
+          !gray ? Pixel::kBgr8 : bytes ? Pixel::kGray8 : Pixel::kGray16};
+}
+
+struct Crop {
+  float* data;
+  int width, height;
+};
+
+Crop crop_at(Floats& crops, py::ssize_t slot) {
+  constexpr py::ssize_t kLongestSide = 1 << 12;
+  if (crops.ndim() != 4 || crops.shape(1) != 1 || crops.size() == 0 ||
+      crops.shape(2) > kLongestSide || crops.shape(3) > kLongestSide)
+    throw py::value_error("crops must have the shape (n, 1, height, width), at most 4096 a side");
+  if (slot < 0 || slot >= crops.shape(0)) throw py::index_error("no such crop");
+  return {crops.mutable_data(slot), static_cast<int>(crops.shape(3)),
+          static_cast<int>(crops.shape(2))};
+}
+
+void warp(const py::array& image, const std::array<float, 6>& m, Floats crops, py::ssize_t slot,
+          float level) {
+  const Plane plane = view(image);
+  const Crop crop = crop_at(crops, slot);
+  const py::gil_scoped_release unlocked;
+  cpu::warp(plane, {m[0], m[1], m[2], m[3], m[4], m[5]}, crop.width, crop.height, crop.data);
+  if (level > 0.0f) cpu::normalise(crop.data, crop.width * crop.height, level);
+}
+
+void normalise(Floats crops) {
+  const Crop first = crop_at(crops, 0);
+  const py::ssize_t count = crops.shape(0);
+  const int size = first.width * first.height;
+  const py::gil_scoped_release unlocked;
+  for (py::ssize_t i = 0; i < count; ++i) cpu::normalise(first.data + i * size, size, 1.0f);
+}
+
+void push(cpu::RingPool& pool, const Floats& features, py::ssize_t slot, float weight) {
+  if (features.ndim() != 2 || features.shape(1) != pool.channels())
+    throw py::value_error("features must have the shape (n, channels)");
+  if (slot < 0 || slot >= features.shape(0)) throw py::index_error("no such row of features");
+  if (!(weight >= 0.0f) || std::isinf(weight))
+    throw py::value_error("a weight must be finite and not negative");
+  const float* row = features.data(slot);
+  const py::gil_scoped_release unlocked;
+  pool.push(row, weight);
+}
+
+void read_means(const cpu::RingPool& pool, Floats out, py::ssize_t slot) {
+  if (out.ndim() != 3 || out.shape(1) != pool.windows() || out.shape(2) != pool.channels() + 1)
+    throw py::value_error("out must have the shape (n, windows, channels + 1)");
+  if (slot < 0 || slot >= out.shape(0)) throw py::index_error("no such row of out");
+  float* row = out.mutable_data(slot);
+  const py::gil_scoped_release unlocked;
+  pool.read(row);
+}
+
+}  // namespace
+
+PYBIND11_MODULE(_native, module) {
+  module.doc() = "The affine warp and the ring pool; _native.pyi documents them.";
+  module.def("warp", &warp, "image"_a.noconvert(), "affine"_a, "crops"_a.noconvert(), "slot"_a,
+             "level"_a);
+  module.def("normalise", &normalise, "crops"_a.noconvert());
+  py::class_<cpu::RingPool>(module, "RingPool")
+      .def(py::init([](int channels, const std::vector<std::pair<int, int>>& pairs) {
+             std::vector<PoolWindow> windows;
+             for (const auto& [length, cutoff] : pairs) windows.push_back({length, cutoff});
+             return cpu::RingPool(channels, std::move(windows));
+           }),
+           "channels"_a, "windows"_a)
+      .def("push", &push, "features"_a.noconvert(), "slot"_a, "weight"_a)
+      .def("read", &read_means, "out"_a.noconvert(), "slot"_a)
+      .def("clear", &cpu::RingPool::clear);
+}

@@ -1,0 +1,30 @@
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+def warp(
+    image: NDArray[Any], affine: Sequence[float], crops: NDArray[np.float32], slot: int, level: float
+) -> None:
+    """Fill `crops[slot, 0]` from a grey or BGR `image` with any strides.
+
+    `affine` is the row-major 2x3 map from crop to image positions. With a positive `level` (the
+    size of one 8-bit grey level) the crop is normalised and is 0 outside the image. With 0 it holds
+    plain luma, and NaN outside.
+    """
+
+def normalise(crops: NDArray[np.float32]) -> None:
+    """Normalise crops of plain 8-bit luma in place, as `warp` would have."""
+
+class RingPool:
+    """Weighted means over `(length, cutoff)` windows of steps; a cutoff of 0 is a plain mean."""
+
+    def __init__(self, channels: int, windows: Sequence[tuple[int, int]]) -> None: ...
+    def push(self, features: NDArray[np.float32], slot: int, weight: float) -> None:
+        """Add `features[slot]` as the newest step."""
+
+    def read(self, out: NDArray[np.float32], slot: int) -> None:
+        """Write each window's means, then its total weight, to `out[slot]`."""
+
+    def clear(self) -> None: ...

@@ -1,0 +1,64 @@
+"""Model folders: for each model, its ONNX files and a manifest with their hashes."""
+
+import hashlib
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from edgedrowsy.errors import ModelError
+from edgedrowsy.files import write_atomically
+
+FORMAT_VERSION = 1
+MODELS = ("finder", "tracker", "eyelids", "drowsiness")
+SHIPPED = Path(__file__).parent / "weights"
+
+
+class Model(NamedTuple):
+    """A model's ONNX graphs by name, and what its manifest says about running them."""
+
+    graphs: Mapping[str, bytes]
+    settings: Mapping[str, Any]
+
+
+def locate(model: str | os.PathLike[str]) -> Path:
+    if not isinstance(model, str | os.PathLike):
+        raise TypeError(f"model must be a name or a folder, not {type(model).__name__}")
+    folder = SHIPPED / model if model in ("default",) else Path(model)
+    if not folder.is_dir():
+        raise ModelError(f"model must be 'default' or a model folder; there is no folder {folder}")
+    return folder
+
+
+def load(folder: Path, name: str) -> Model:
+    path = folder / f"{name}.json"
+    try:
+        manifest = json.loads(path.read_bytes())
+        if (version := manifest["format_version"]) != FORMAT_VERSION:
+            raise ModelError(f"{path} has format version {version}; upgrade edgedrowsy to read it")
+        graphs = {}
+        for graph, digest in manifest["sha256"].items():
+            path = folder / f"{graph}.onnx"
+            graphs[graph] = path.read_bytes()
+            if hashlib.sha256(graphs[graph]).hexdigest() != digest:
+                raise ModelError(f"{path} is damaged: it does not match the hash in {name}.json")
+        return Model(graphs, manifest["settings"])
+    except OSError as error:
+        raise ModelError(f"cannot read {path}: {error.strerror}") from None
+    except (json.JSONDecodeError, UnicodeError, KeyError, TypeError, AttributeError):
+        raise ModelError(f"{path} is damaged: it is not a model manifest") from None
+
+
+def save(folder: Path, name: str, model: Model, training: Mapping[str, Any]) -> None:
+    """`training` records how the model was made; nothing reads it back."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for graph, content in model.graphs.items():
+        write_atomically(folder / f"{graph}.onnx", content)
+    manifest = {
+        "format_version": FORMAT_VERSION,
+        "sha256": {graph: hashlib.sha256(data).hexdigest() for graph, data in model.graphs.items()},
+        "settings": model.settings,
+        "training": training,
+    }
+    write_atomically(folder / f"{name}.json", json.dumps(manifest, indent=2).encode() + b"\n")

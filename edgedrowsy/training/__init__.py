@@ -1,0 +1,1 @@
+"""Torch models, data sets, fitting and export. Needs the `train` extra; never used at run time."""
