@@ -3,9 +3,11 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 
+#include "cpu/digest.h"
 #include "cpu/ring_pool.h"
 #include "cpu/warp.h"
 
@@ -67,6 +69,13 @@ void normalise(Floats crops) {
   for (py::ssize_t i = 0; i < count; ++i) cpu::normalise(first.data + i * size, size, 1.0f);
 }
 
+std::uint64_t digest(const py::array& image, int rows) {
+  const Plane plane = view(image);
+  if (rows < 1) throw py::value_error("at least one row must be read");
+  const py::gil_scoped_release unlocked;
+  return cpu::digest(plane, std::min(rows, plane.height));
+}
+
 void push(cpu::RingPool& pool, const Floats& features, py::ssize_t slot, float weight) {
   if (features.ndim() != 2 || features.shape(1) != pool.channels())
     throw py::value_error("features must have the shape (n, channels)");
@@ -94,6 +103,7 @@ PYBIND11_MODULE(_native, module) {
   module.def("warp", &warp, "image"_a.noconvert(), "affine"_a, "crops"_a.noconvert(), "slot"_a,
              "level"_a);
   module.def("normalise", &normalise, "crops"_a.noconvert());
+  module.def("digest", &digest, "image"_a.noconvert(), "rows"_a);
   py::class_<cpu::RingPool>(module, "RingPool")
       .def(py::init([](int channels, const std::vector<std::pair<int, int>>& pairs) {
              std::vector<PoolWindow> windows;

@@ -17,6 +17,9 @@ def warp(
 def normalise(crops: NDArray[np.float32]) -> None:
     """Normalise crops of plain 8-bit luma in place, as `warp` would have."""
 
+def digest(image: NDArray[Any], rows: int) -> int:
+    """A hash of that many evenly spread rows of a grey or BGR image."""
+
 class RingPool:
     """Weighted means over `(length, cutoff)` windows of steps; a cutoff of 0 is a plain mean."""
 

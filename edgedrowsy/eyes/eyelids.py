@@ -1,0 +1,70 @@
+"""Runs the eyelid net, which measures each eye and also re-centres the crop on it."""
+
+import math
+from collections.abc import Sequence
+from time import perf_counter
+
+from edgedrowsy.backends import Runner
+from edgedrowsy.face.track import Track
+from edgedrowsy.frames import Frame
+from edgedrowsy.netspec import EYE_SPANS
+
+_VISIBLE_SCORE, _STILL_VISIBLE_SCORE = 0.5, -0.5  # Logits; the gap stops flicker.
+_SMALLEST_SPAN = 10.0  # Pixels. An open eye is then about one pixel high.
+_FAR_EYE_YAW, _NEAR_EYE_YAW = math.radians(55), math.radians(75)
+_WELL_CENTRED = 0.12  # Of the crop's side.
+
+
+class EyelidReader:
+    def __init__(self, net: Runner) -> None:
+        self._net = net
+        self.net_s = 0.0  # Time spent in the net, for whoever reads and clears it.
+
+    def read(self, faces: Sequence[tuple[Frame, Track]]) -> list[bool]:
+        """Update each track's eyes; say for each whether they were where the track had them."""
+        crops = self._net.input
+        for index, (frame, track) in enumerate(faces):
+            (right, left), side = track.eyes, EYE_SPANS * track.span
+            frame.crop(crops, 2 * index, right.x, right.y, side, track.roll)
+            frame.crop(crops, 2 * index + 1, left.x, left.y, -side, track.roll)
+        started = perf_counter()
+        outputs = self._net.run(2 * len(faces)).tolist()
+        self.net_s += perf_counter() - started
+        return [
+            _absorb(frame, track, outputs[2 * index : 2 * index + 2])
+            for index, (frame, track) in enumerate(faces)
+        ]
+
+
+def _absorb(frame: Frame, track: Track, outputs: list[list[float]]) -> bool:
+    span, side = track.span, EYE_SPANS * track.span
+    cos, sin = side * math.cos(track.roll), side * math.sin(track.roll)
+    in_place, shift_x, shift_y = not track.fresh, 0.0, 0.0
+    for eye, mirror, (distance, score, u, v) in zip(track.eyes, (1, -1), outputs, strict=True):
+        was_seen = eye.distance is not None
+        if not (
+            score > (_STILL_VISIBLE_SCORE if was_seen else _VISIBLE_SCORE)
+            and span > _SMALLEST_SPAN
+            and -_FAR_EYE_YAW < mirror * track.yaw < _NEAR_EYE_YAW
+            and 0 < eye.x < frame.width
+            and 0 < eye.y < frame.height
+        ):
+            eye.distance = None
+            in_place = in_place and not was_seen
+            continue
+        eye.distance = distance if distance > 0 else 0.0
+        miss = math.hypot(u, v)
+        in_place = in_place and miss < _WELL_CENTRED
+        gain = 1.0 if track.fresh else min(0.25 + 8 * miss, 1.0)  # Smooth noise, follow motion.
+        dx, dy = gain * (cos * u * mirror - sin * v), gain * (sin * u * mirror + cos * v)
+        eye.x += dx
+        eye.y += dy
+        shift_x += 0.5 * dx
+        shift_y += 0.5 * dy
+    if track.fresh:
+        track.rescale(1.0)
+        for eye in track.eyes:
+            eye.distance = eye.distance and eye.distance * span / track.span
+    else:
+        track.shift(shift_x, shift_y)
+    return in_place

@@ -1,0 +1,64 @@
+"""One driver's lids over time: openness, blinks and closures."""
+
+from edgedrowsy.calibration import WIDEST_EYELIDS, Calibration
+from edgedrowsy.eyes.baseline import Baseline
+from edgedrowsy.eyes.closures import CLOSURE_S, ClosureTimer
+from edgedrowsy.eyes.dips import DipFinder
+from edgedrowsy.state import Event, EventKind
+from edgedrowsy.timeline import SLACK_S
+
+# Lids that hover about the threshold, as when the driver looks down, are not blinking.
+_FULL_BLINK_OPENNESS = 0.05
+
+
+class Lids:
+    def __init__(self, calibration: Calibration) -> None:
+        self.baseline = Baseline(calibration)
+        self.closure = ClosureTimer()
+        self.openness: float | None = None  # Not capped: wide eyes pass 1.
+        self._dips = DipFinder()
+        self._reported_to, self._deepest = -1.0, 1.0
+        self._spell: tuple[float, float] | None = None
+
+    def update(self, right: float | None, left: float | None, now: float) -> tuple[Event, ...]:
+        """The more open eye decides, so a wink is no closure. Returns what has just ended."""
+        right, left = left if right is None else right, right if left is None else left
+        if right is None or left is None:
+            self.openness = None
+            return ()
+        narrower, wider = (right, left) if right < left else (left, right)
+        distance, baseline = min(max(wider, 0.0), WIDEST_EYELIDS), self.baseline
+        self.openness = (distance - baseline.shut) / baseline.range
+        self._spell = self.closure.update(self.openness, now) or self._spell
+        dip = self._dips.update(distance, max(narrower, 0.0), baseline.range, now)
+        if dip is not None:
+            baseline.learn_shut(dip.trough)
+        if self.closure.since is None:
+            baseline.learn_open(distance, now)
+        else:
+            self._deepest = min(self._deepest, self.openness)
+        # A full blink is both a dip and a shut spell, a partial one only a dip, and a slow one only
+        # a spell. Each is reported once.
+        if dip is not None and self.closure.since is None:
+            self._spell, self._deepest = None, 1.0
+            return self._report(dip.start, dip.end)
+        if self._spell is None or self._dips.dipping:
+            return ()
+        (start, end), deepest = self._spell, self._deepest
+        self._spell, self._deepest = None, 1.0
+        hovered = deepest > _FULL_BLINK_OPENNESS and end - start < CLOSURE_S
+        return () if hovered else self._report(start, end)
+
+    def interrupt(self) -> tuple[Event, ...]:
+        """The camera has failed, which ends a closure's timer."""
+        spell, self._spell, self.openness = self.closure.end(), None, None
+        return self._report(*spell) if spell else ()
+
+    def _report(self, start: float, end: float) -> tuple[Event, ...]:
+        if end - start > CLOSURE_S - SLACK_S:
+            self._reported_to = end
+            return (Event(EventKind.CLOSURE, start, end),)
+        if start <= self._reported_to or end <= start:
+            return ()
+        self._reported_to = end
+        return (Event(EventKind.BLINK, start, end),)

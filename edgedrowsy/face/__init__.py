@@ -1,0 +1,1 @@
+"""Finding the driver's face and following it."""

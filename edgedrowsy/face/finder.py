@@ -1,0 +1,71 @@
+"""Looks for faces in a whole frame: the finder net proposes, and the tracker verifies."""
+
+import math
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+
+import numpy as np
+
+from edgedrowsy.backends import Runner
+from edgedrowsy.face.track import Track
+from edgedrowsy.face.tracker import SURE_SCORE, Tracker, holds_face
+from edgedrowsy.frames import Frame
+from edgedrowsy.netspec import FINDER_HEIGHT, FINDER_PIXELS, FINDER_STRIDE
+
+MOST_CANDIDATES = 6
+_PROPOSE_SCORE = -1.0  # The finder's logit.
+
+# The frame's shorter side in tile pixels. The first finds faces of 12 to 45% of it; the second, 30
+# to 115%.
+_LEVELS = (128, 52)
+_TILE_OVERLAP = 20
+
+
+@lru_cache(maxsize=64)
+def _tiles(width: int, height: int) -> list[tuple[float, float, float]]:
+    """The left, top and side of squares that cover the frame at each level."""
+
+    def starts(length: int, side: float) -> list[float]:
+        step = side * (1 - _TILE_OVERLAP / FINDER_PIXELS)
+        count = max(math.ceil((length - side) / step - 1e-6), 0) + 1
+        return np.linspace(0, max(length - side, 0), count).tolist()
+
+    sides = [min(width, height) * FINDER_PIXELS / level for level in _LEVELS]
+    return [(x, y, side) for side in sides for x in starts(width, side) for y in starts(height, side)]
+
+
+class Finder:
+    def __init__(self, net: Runner, tracker: Tracker) -> None:
+        self._net, self._tracker = net, tracker
+
+    def search(self, frame: Frame, wanted: Callable[[Track], bool]) -> list[Track]:
+        """The faces in the frame, largest first, of those whose rough place is `wanted`."""
+        guesses = (guess for guess in self._propose(frame) if wanted(guess))
+        candidates = _distinct(guesses)
+        if candidates:
+            self._tracker.follow([(frame, track) for track in candidates])
+        faces = [track for track in candidates if holds_face(frame, track, SURE_SCORE)]
+        faces = _distinct(sorted(faces, key=lambda track: -track.score))
+        return sorted(filter(wanted, faces), key=lambda track: -track.height)
+
+    def _propose(self, frame: Frame) -> list[Track]:
+        found = []
+        for left, top, side in _tiles(frame.width, frame.height):
+            frame.crop(self._net.input, 0, left + side / 2, top + side / 2, side, 0.0)
+            grid, scale = self._net.run(1)[0], side / FINDER_PIXELS
+            rows, columns = np.nonzero(grid[0] > _PROPOSE_SCORE)
+            cells = zip(rows.tolist(), columns.tolist(), grid[:, rows, columns].T.tolist(), strict=True)
+            for row, column, (score, dx, dy, log_height) in cells:
+                x = left + (column + 0.5 + dx) * FINDER_STRIDE * scale
+                y = top + (row + 0.5 + dy) * FINDER_STRIDE * scale
+                found.append((score, x, y, FINDER_HEIGHT * math.exp(min(log_height, 2)) * scale))
+        return [Track(*place) for _, *place in sorted(found, reverse=True)]
+
+
+def _distinct(tracks: Iterable[Track]) -> list[Track]:
+    """The first of each group that overlaps."""
+    kept: list[Track] = []
+    for track in tracks:
+        if len(kept) < MOST_CANDIDATES and not any(map(track.overlaps, kept)):
+            kept.append(track)
+    return kept

@@ -1,0 +1,94 @@
+"""One face, as followed from frame to frame."""
+
+import math
+
+from edgedrowsy.frames import Frame
+from edgedrowsy.netspec import TRACKER_HEIGHTS, eye_span
+from edgedrowsy.state import Face
+
+_STEEPEST_ROLL = math.radians(75)
+_EYE_LEASH_SPANS = 0.2  # The eyelid net places eyes better, as long as the tracker roughly agrees.
+_STILL_SPANS = 0.12  # Until the eyes have moved this far, the tracker's last look holds,
+_LOOK_INTERVAL_S = 0.19  # but no longer than this, since the mouth moves without them.
+
+
+class Eye:
+    __slots__ = ("distance", "x", "y")
+
+    def __init__(self, x: float, y: float) -> None:
+        self.x, self.y = x, y
+        self.distance: float | None = None  # Between the lids, in units; None while unseen.
+
+
+class Track:
+    """Positions are upright pixels, and angles are radians."""
+
+    def __init__(self, x: float, y: float, height: float) -> None:
+        self.x, self.y, self.width, self.height = x, y, 0.76 * height, height
+        self.roll = self.yaw = self.pitch = self.mouth = 0.0
+        self.score = 0.0  # The tracker's logit that this is a face.
+        self.eyes = Eye(x, y), Eye(x, y)
+        self.span = 0.0
+        self.fresh = True  # No earlier frame has anything to add.
+        self.looked_at = -math.inf
+        self._drift_x = self._drift_y = 0.0
+
+    def absorb(self, output: list[float]) -> float:
+        """Take the tracker's view of the crop around this face; say how far off the crop was."""
+        self.score, u, v, log_width, log_height, tilt, *eyes, self.yaw, self.pitch, mouth = output
+        side = self.height * TRACKER_HEIGHTS
+        cos, sin = side * math.cos(self.roll), side * math.sin(self.roll)
+        miss = math.hypot(u, v) + 0.4 * (abs(log_height) + abs(tilt))
+        # Going all the way on small corrections makes the loop oscillate, even on a still picture.
+        gain = 1.0 if self.fresh else min(0.4 + 5 * miss, 1.0)
+        for eye, eye_u, eye_v in zip(self.eyes, eyes[::2], eyes[1::2], strict=True):
+            dx = self.x + cos * eye_u - sin * eye_v - eye.x
+            dy = self.y + sin * eye_u + cos * eye_v - eye.y
+            if eye.distance is None or math.hypot(dx, dy) > _EYE_LEASH_SPANS * self.span:
+                eye.x += gain * dx
+                eye.y += gain * dy
+        self.x += gain * (cos * u - sin * v)
+        self.y += gain * (sin * u + cos * v)
+        self.width += gain * (self.height * math.exp(min(log_width, 1.0)) - self.width)
+        self.height *= math.exp(gain * min(max(log_height, -0.7), 0.7))
+        self.roll = min(max(self.roll + gain * tilt, -_STEEPEST_ROLL), _STEEPEST_ROLL)
+        self.mouth = max(mouth, 0.0)
+        self._drift_x = self._drift_y = 0.0
+        self.rescale(gain)
+        return miss
+
+    def rescale(self, gain: float) -> None:
+        """Move the scale of the eyelid unit towards what the eyes' positions now say."""
+        right, left = self.eyes
+        span = eye_span(math.hypot(left.x - right.x, left.y - right.y), self.height, self.yaw)
+        self.span += gain * (span - self.span)
+
+    def shift(self, dx: float, dy: float) -> None:
+        """Follow the eyes between two looks of the tracker."""
+        self.x += dx
+        self.y += dy
+        self._drift_x += dx
+        self._drift_y += dy
+
+    def needs_look(self, now: float) -> bool:
+        right, left = self.eyes
+        return (
+            now - self.looked_at > _LOOK_INTERVAL_S
+            or right.distance is None
+            or left.distance is None
+            or math.hypot(self._drift_x, self._drift_y) > _STILL_SPANS * self.span
+        )
+
+    def overlaps(self, other: "Track") -> bool:
+        reach = 0.45 * max(self.height, other.height)
+        return math.hypot(self.x - other.x, self.y - other.y) < reach
+
+    def describe(self, frame: Frame) -> Face:
+        right, left = self.eyes
+        return Face(
+            frame.stored_box(self.x, self.y, self.width, self.height),
+            (frame.stored(right.x, right.y), frame.stored(left.x, left.y)),
+            math.degrees(self.yaw),
+            math.degrees(self.pitch),
+            math.degrees(self.roll),
+        )

@@ -1,0 +1,64 @@
+"""`open_video`: one way to read files, cameras and network streams."""
+
+import os
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Source = str | int | os.PathLike[str]
+
+_URL = re.compile(r"(?!file:)[a-z][a-z0-9+.-]+://", re.IGNORECASE)
+
+
+class VideoFrame(NamedTuple):
+    image: NDArray[np.uint8] | None  # Upright and grey; None while a live source is silent.
+    time: float  # Seconds from the source's start.
+
+
+class Video(ABC):
+    name: str  # Safe to print: it holds no password.
+    live: bool
+    duration_s: float | None = None
+    warning: str | None = None  # Set once the end is reached, if part of a file was unreadable.
+
+    @abstractmethod
+    def __iter__(self) -> Iterator[VideoFrame]: ...
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def __enter__(self) -> "Video":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<Video {self.name}>"
+
+
+def open_video(source: Source) -> Video:
+    """Open a file, a camera (by number or device path) or a URL such as `rtsp://...`.
+
+    Raises `VideoError` if it is missing, empty or unreadable.
+    """
+    if isinstance(source, bool) or not isinstance(source, str | int | os.PathLike):
+        raise TypeError(f"source must be a path, a URL or a camera's number, not {type(source).__name__}")
+    # PyAV is imported only now, so that a program with its own capture loop never loads it.
+    from edgedrowsy.io import file_video, live_video
+
+    if isinstance(source, int) or os.fspath(source).startswith(("/dev/video", "/dev/v4l/")):
+        return live_video.open_camera(source)
+    if isinstance(source, str) and _URL.match(source):
+        return live_video.open_stream(source)
+    return file_video.FileVideo(os.fspath(source).removeprefix("file://"))
+
+
+def hide_secrets(text: str) -> str:
+    """Mask the login and the query of any URL in `text`; cameras take passwords in both."""
+    text = re.sub(r"(?<=://).*@", "***@", text)
+    return re.sub(r"(://[^?]*\?).*|(://.*?(?:pass\w*|pwd|token|key)=).*", r"\1\2***", text, flags=re.I)

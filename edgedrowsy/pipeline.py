@@ -1,0 +1,103 @@
+"""Wires the paper's three modules together, for any number of cameras."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from time import perf_counter
+
+from edgedrowsy import model_folder
+from edgedrowsy.alerts.settings import AlertSettings
+from edgedrowsy.backends import Backend
+from edgedrowsy.calibration import Calibration
+from edgedrowsy.driver import UNSEEN, Driver
+from edgedrowsy.drowsiness.stream import TemporalModel
+from edgedrowsy.eyes.baseline import OTHER_TRACKER_SHUT_SHARE, OWN_NET_SHUT_SHARE
+from edgedrowsy.eyes.closures import FAULT_S
+from edgedrowsy.face.seat import Region
+from edgedrowsy.frames import Frame
+from edgedrowsy.freeze import FreezeWatch
+from edgedrowsy.latency import Stopwatch
+from edgedrowsy.state import Eyelids, State, Status
+from edgedrowsy.timeline import SLACK_S
+from edgedrowsy.vision import View, Vision
+
+
+class Camera:
+    """All that the pipeline remembers for one camera."""
+
+    def __init__(self, driver: Driver, region: Region | None) -> None:
+        self.driver, self.view, self.freeze = driver, View(region), FreezeWatch()
+
+
+Arrival = tuple[Camera, Frame | None, float, float | None]  # With its time and the speed in km/h.
+
+
+class Pipeline:
+    """Arguments have been checked, and the caller holds the lock."""
+
+    def __init__(
+        self, folder: Path, backend: Backend, cameras: int, watches: dict[str, Stopwatch]
+    ) -> None:
+        self._vision = Vision(folder, backend, cameras)
+        self._temporal = TemporalModel(model_folder.load(folder, "drowsiness"), backend, cameras)
+        self._watches = watches
+
+    def new_camera(
+        self, region: Region | None, settings: AlertSettings, calibration: Calibration
+    ) -> Camera:
+        return Camera(Driver(self._temporal.new_stream(), settings, calibration), region)
+
+    def take_frames(self, arrivals: Sequence[Arrival]) -> list[State]:
+        started, new, sightings = perf_counter(), [], []
+        for camera, frame, time, speed_kmh in arrivals:
+            timeline = camera.driver.timeline
+            if frame is not None and time != timeline.frame_time:
+                timeline.advance(time)
+                live = camera.freeze.frozen_s(frame, timeline.now) < FAULT_S - SLACK_S
+                new.append((camera, frame if live else None, time, speed_kmh))
+                if live:
+                    sightings.append((camera.view, frame, timeline.now))
+
+        if sightings:  # The "eye image" and "eyelids distance" modules.
+            self._vision.see(sightings)
+            net_s, self._vision.eyelids.net_s = self._vision.eyelids.net_s, 0.0
+            self._watches["eye_image"].add(perf_counter() - started - net_s)
+            if net_s:
+                self._watches["eyelids"].add(net_s)
+
+        for camera, frame, _, _ in new:
+            driver, track = camera.driver, camera.view.track
+            if frame is None or track is None:
+                driver.observe(Status.CAMERA_FAULT if frame is None else Status.NO_FACE, UNSEEN)
+            else:
+                eyelids = track.eyes[0].distance, track.eyes[1].distance
+                driver.lids.baseline.shut_share = OWN_NET_SHUT_SHARE
+                driver.observe(_status(eyelids), eyelids, track.describe(frame), track.mouth)
+        self._conclude(new)
+        return [
+            camera.driver.poll(time) if frame is None else camera.driver.state
+            for camera, frame, time, _ in arrivals
+        ]
+
+    def take_eyelids(
+        self, camera: Camera, eyelids: Eyelids, time: float, speed_kmh: float | None
+    ) -> State:
+        driver = camera.driver
+        if time != driver.timeline.frame_time:
+            driver.timeline.advance(time)
+            driver.lids.baseline.shut_share = OTHER_TRACKER_SHUT_SHARE
+            driver.observe(_status(eyelids), eyelids)
+            self._conclude([(camera, None, time, speed_kmh)])
+        return driver.state
+
+    def _conclude(self, arrivals: Sequence[Arrival]) -> None:
+        # The "drowsiness" module, for the cameras that have completed a step.
+        if streams := [a[0].driver.stream for a in arrivals if a[0].driver.stream.steps]:
+            started = perf_counter()
+            self._temporal.advance(streams)
+            self._watches["drowsiness"].add(perf_counter() - started)
+        for camera, _, time, speed_kmh in arrivals:
+            camera.driver.conclude(time, speed_kmh)
+
+
+def _status(eyelids: Eyelids) -> Status:
+    return Status.EYES_HIDDEN if eyelids == UNSEEN else Status.TRACKING

@@ -1,0 +1,84 @@
+"""From frames to eyelid distances: the paper's "eye image" and "eyelids distance" modules."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from edgedrowsy import model_folder
+from edgedrowsy.backends import Backend, Runner
+from edgedrowsy.eyes.eyelids import EyelidReader
+from edgedrowsy.face.finder import MOST_CANDIDATES, Finder
+from edgedrowsy.face.seat import Region, Seat
+from edgedrowsy.face.track import Track
+from edgedrowsy.face.tracker import KEEP_SCORE, Tracker, holds_face
+from edgedrowsy.frames import Frame
+
+
+class View:
+    """What one camera's vision remembers between frames."""
+
+    def __init__(self, region: Region | None) -> None:
+        self.seat = Seat(region)
+        self.track: Track | None = None
+        self.size = 0, 0
+
+
+Sighting = tuple[View, Frame, float]  # The last is the frame's time on the camera's own clock.
+
+
+class Vision:
+    """The three image nets, shared by all cameras and run on them as a batch."""
+
+    def __init__(self, folder: Path, backend: Backend, cameras: int) -> None:
+        def load(name: str, capacity: int) -> Runner:
+            return backend(model_folder.load(folder, name).graphs[name], capacity)
+
+        self._tracker = Tracker(load("tracker", max(cameras, MOST_CANDIDATES)))
+        self._finder = Finder(load("finder", 1), self._tracker)
+        self.eyelids = EyelidReader(load("eyelids", 2 * cameras))
+
+    def see(self, sightings: Sequence[Sighting]) -> None:
+        """Bring each view's track, and the eyes in it, up to its frame."""
+        due = []
+        for sighting in sightings:
+            view, frame, now = sighting
+            if view.size != (frame.width, frame.height):
+                view.size, view.track = (frame.width, frame.height), None
+            if view.track is None or view.track.needs_look(now):
+                due.append(sighting)
+        if due:
+            self._locate(due)
+        # While the head is still, the eyes alone carry the track. Where they have jumped or gone,
+        # the reading is void: find the face again, within this same frame.
+        if displaced := self._read_eyes(sightings):
+            self._locate([s for s in displaced if s[0].track and s[0].track.looked_at != s[2]])
+            self._read_eyes(displaced)
+        for view, _, _ in displaced:
+            if view.track is not None:
+                view.track.fresh = False
+
+    def _read_eyes(self, sightings: Sequence[Sighting]) -> list[Sighting]:
+        faces = [(frame, view.track) for view, frame, _ in sightings if view.track is not None]
+        if not faces or all(in_place := self.eyelids.read(faces)):
+            return []
+        tracked = (sighting for sighting in sightings if sighting[0].track is not None)
+        return [sighting for sighting, found in zip(tracked, in_place, strict=True) if not found]
+
+    def _locate(self, sightings: Sequence[Sighting]) -> None:
+        if faces := [(frame, view.track) for view, frame, _ in sightings if view.track is not None]:
+            self._tracker.follow(faces)
+        for view, frame, now in sightings:
+            view.track = self._driver(view.seat, view.track, frame, now)
+            if view.track is not None:
+                view.track.looked_at = now
+                view.seat.occupy(frame, view.track, now)
+
+    def _driver(self, seat: Seat, track: Track | None, frame: Frame, now: float) -> Track | None:
+        if track is None or not (holds_face(frame, track, KEEP_SCORE) and seat.allows(frame, track)):
+            faces = self._finder.search(frame, lambda face: seat.allows(frame, face))
+            return seat.choose(frame, faces, now)
+        if not seat.check_due(now):
+            return track
+        others = self._finder.search(
+            frame, lambda face: seat.allows(frame, face) and not face.overlaps(track)
+        )
+        return seat.review(frame, track, others, now)
