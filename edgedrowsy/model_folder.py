@@ -13,6 +13,7 @@ from edgedrowsy.files import write_atomically
 FORMAT_VERSION = 1
 MODELS = ("finder", "tracker", "eyelids", "drowsiness")
 SHIPPED = Path(__file__).parent / "weights"
+_TERMS = "for research and evaluation only"
 
 
 class Model(NamedTuple):
@@ -62,3 +63,15 @@ def save(folder: Path, name: str, model: Model, training: Mapping[str, Any]) -> 
         "training": training,
     }
     write_atomically(folder / f"{name}.json", json.dumps(manifest, indent=2).encode() + b"\n")
+
+
+def complete(folder: Path) -> list[str]:
+    """Copy in the shipped models that `folder` lacks. Returns all there that are the shipped ones."""
+    borrowed = []
+    for name in MODELS:
+        shipped = load(SHIPPED / "default", name)
+        if not (folder / f"{name}.json").exists():
+            save(folder, name, shipped, {"copied_from": "the shipped weights", "terms": _TERMS})
+        if load(folder, name) == shipped:
+            borrowed.append(name)
+    return borrowed

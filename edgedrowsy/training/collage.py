@@ -58,5 +58,8 @@ def cut_edge(crop: np.ndarray, most: float, dice: random.Random) -> None:
 def face_weights(faces: Sequence[FacePhoto]) -> list[float]:
     """Cumulative sampling weights: people seen often count less, and rare looks count more."""
     _, group, counts = np.unique([f.group for f in faces], return_inverse=True, return_counts=True)
-    rare = [1 + (abs(f.yaw) > 0.7) + 2 * (f.mouth > 0.1) + (f.pitch < -0.4) for f in faces]
+    rare = [
+        1 + (abs(f.yaw) > 0.7) + 2 * (f.mouth > 0.1) + (f.pitch < -0.4) + (not f.eyes_visible)
+        for f in faces
+    ]
     return np.cumsum(np.array(rare) / counts[group] ** 0.3).tolist()

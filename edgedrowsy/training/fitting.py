@@ -17,6 +17,11 @@ class Task(Protocol):
     def loss(self, output: Tensor, target: Tensor) -> Tensor: ...
 
 
+def fast_precision(wanted: bool = True) -> torch.autocast:
+    """bfloat16 where the processor has it; elsewhere it is emulated, and slow."""
+    return torch.autocast("cpu", torch.bfloat16, wanted and torch.cpu._is_avx512_bf16_supported())
+
+
 def masked_mean(losses: Tensor, mask: Tensor) -> Tensor:
     return (losses * mask).sum() / mask.sum().clamp(min=1)
 
@@ -35,11 +40,10 @@ def fit(net: nn.Module, task: Task, steps: int, report: Report, rate: float = 4e
         torch.optim.Muon(matrices, rate, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
         torch.optim.AdamW(others, rate, weight_decay=0.0, fused=True),
     )
-    bfloat16 = torch.cpu._is_avx512_bf16_supported()  # Elsewhere it is emulated, and slow.
     recent = 0.0
     for step in range(steps):
         inputs, targets = task.batch()
-        with torch.autocast("cpu", torch.bfloat16, enabled=bfloat16):
+        with fast_precision():
             output = net(torch.from_numpy(inputs).contiguous(memory_format=torch.channels_last))
         loss = task.loss(output, torch.from_numpy(targets))
         net.zero_grad()

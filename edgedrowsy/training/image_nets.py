@@ -40,15 +40,15 @@ class _Readout(nn.Conv2d):
             return super().forward(x.float())
 
 
-def _regressor(stem: nn.Module, middle: int, hidden: int, outputs: int) -> list[nn.Module]:
+def _regressor(stem: nn.Module, middle: int, last: int, hidden: int, outputs: int) -> list[nn.Module]:
     """From a 32-channel 16x16 stem to one vector."""
     return [
         stem,
         _conv(32, middle, stride=2),
         _Residual(middle),
-        _conv(middle, 64, stride=2),
-        _Residual(64),
-        _conv(64, hidden, kernel=4, stride=4),
+        _conv(middle, last, stride=2),
+        _Residual(last),
+        _conv(last, hidden, kernel=4, stride=4),
         _Readout(hidden, outputs),
         nn.Flatten(),
     ]
@@ -65,9 +65,9 @@ def finder_net() -> nn.Module:
 
 def tracker_net() -> nn.Module:
     stem = _conv(1, 32, kernel=6, stride=4)
-    return nn.Sequential(*_regressor(stem, 48, 96, netspec.TRACKER_OUTPUTS))
+    return nn.Sequential(*_regressor(stem, 64, 96, 112, netspec.TRACKER_OUTPUTS))
 
 
 def eyelid_net() -> nn.Module:
     stem = _conv(1, 32, kernel=4, stride=2)
-    return nn.Sequential(*_regressor(stem, 32, 64, netspec.EYE_OUTPUTS))
+    return nn.Sequential(*_regressor(stem, 32, 64, 64, netspec.EYE_OUTPUTS))

@@ -65,6 +65,10 @@ class TrackerTask:
         if self._dice.random() < 0.15:  # The seams of pasted faces must not be a sign of one.
             for _ in range(4):
                 collage.cut_edge(crop, 0.2, self._dice)
+        if self._dice.random() < 0.1:  # Nor must an oval on them.
+            texture = collage.scene_view(self._scenes, PIXELS, self._dice)
+            at = self._dice.uniform(16, 48), self._dice.uniform(24, 56)
+            collage.cover(crop, texture, *at, self._dice.uniform(5, 14), self._dice)
         return self._backdrop(crop, 0.4)
 
     def _backdrop(self, crop: np.ndarray, share: float) -> np.ndarray:
@@ -96,19 +100,29 @@ class TrackerTask:
         side = face.height * TRACKER_HEIGHTS * math.exp(zoom)
         x, y = (at + side * min(max(loose * dice.gauss(0, 0.05), -0.3), 0.3) for at in face.centre)
         affine = crop_affine(x, y, flip * side * math.exp(stretch), side, face.roll - tilt, PIXELS)
-        crop = self._backdrop(collage.cut(face.image, affine, PIXELS), 0.7)
+        crop = collage.cut(face.image, affine, PIXELS)
+        if dice.random() < 0.3:  # A dark face against a bright window.
+            crop *= dice.uniform(0.35, 1.0)
+        crop = self._backdrop(crop, 0.7)
         if dice.random() < 0.2:
             texture = collage.scene_view(self._scenes, PIXELS, dice)
             at = dice.uniform(8, 56), dice.uniform(20, 64)
             collage.cover(crop, texture, *at, dice.uniform(5, 13), dice)
-        if dice.random() < 0.15:
-            collage.cut_edge(crop, 0.45, dice)
         centre, right, left = (
             [at / PIXELS - 0.5 for at in collage.to_crop(affine, *point)]
             for point in (face.centre, *face.eyes[::flip])
         )
+        mouth = face.mouth
+        if dice.random() < 0.05:  # A mask.
+            texture = dice.uniform(0, 220) + 0.15 * collage.scene_view(self._scenes, PIXELS, dice)
+            size = PIXELS * face.height / side
+            x, y = (PIXELS * (a + b + 1) / 2 for a, b in zip(right, left, strict=True))
+            collage.cover(crop, texture, x, y + 0.42 * size, 0.26 * size, dice)
+            mouth = 0.0
+        if dice.random() < 0.15:
+            collage.cut_edge(crop, 0.45, dice)
         sizes = math.log(face.width / face.height) - zoom - stretch, -zoom
-        pose = flip * face.yaw, face.pitch, face.mouth
+        pose = flip * face.yaw, face.pitch, mouth
         return crop, [1.0, *centre, *sizes, flip * tilt, *right, *left, *pose]
 
     def loss(self, output: Tensor, target: Tensor) -> Tensor:

@@ -1,0 +1,5 @@
+import sys
+
+from edgedrowsy.cli import main
+
+sys.exit(main())

@@ -1,0 +1,26 @@
+"""Watch a synthetic driver fall asleep; it needs no camera and no data."""
+
+import argparse
+
+from edgedrowsy import Monitor
+from edgedrowsy.cli import options
+
+_SPEED = 8.0  # Times real time, in a terminal; elsewhere it runs flat out.
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_jsonl(parser)
+    options.add_model(parser)
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    from edgedrowsy.cli.watch import watch
+    from edgedrowsy.synthetic import drive
+
+    note = (
+        "The driver is synthetic: drawn by this package, then measured from the pixels like any "
+        f"video.\nRested until {drive.DROWSY_FROM_S:g} s, drowsy until {drive.ASLEEP_FROM_S:g} s, "
+        "then asleep. It shows the pipeline, not its accuracy."
+    )
+    with Monitor(model=arguments.model) as monitor:
+        return watch(monitor, drive.SyntheticDrive(), arguments.jsonl, note, _SPEED)

@@ -1,0 +1,22 @@
+"""Options that several commands share."""
+
+import argparse
+from pathlib import Path
+
+
+def add_model(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--model", default="default", help="'default', 'paper' or a model folder")
+
+
+def add_jsonl(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--jsonl", metavar="FILE", help="write one State a frame; - is standard output")
+
+
+def add_data(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--data", type=Path, required=True, metavar="DIR", help="a data folder; see docs/training.md")
+
+
+def positive(text: str) -> int:
+    if (value := int(text)) < 1:
+        raise argparse.ArgumentTypeError("must be 1 or more")
+    return value

@@ -1,0 +1,39 @@
+"""Train models on a data folder, into a folder that Monitor(model=...) loads."""
+
+import argparse
+from pathlib import Path
+
+from edgedrowsy import model_folder
+from edgedrowsy.cli import options
+
+STEPS = {"finder": 25_000, "tracker": 30_000, "eyelids": 45_000}  # Those of the shipped weights.
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("what", choices=("all", *model_folder.MODELS))
+    options.add_data(parser)
+    parser.add_argument("--output", type=Path, required=True, metavar="DIR", help="the model folder")
+    parser.add_argument("--steps", type=options.positive, help=f"batches for an image net; default: {STEPS}")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--threads", type=options.positive, default=1, help="default: 1")
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    import torch
+
+    from edgedrowsy.cli.progress import progress
+    from edgedrowsy.training import drowsiness_model, image_models
+
+    torch.set_num_threads(arguments.threads)
+    data, output, seed = arguments.data, arguments.output, arguments.seed
+    output.mkdir(parents=True, exist_ok=True)  # Fail now, rather than after the training.
+    for name in model_folder.MODELS if arguments.what == "all" else [arguments.what]:
+        with progress(name) as report:
+            if name == "drowsiness":
+                drowsiness_model.train(data, output, seed)
+            else:
+                image_models.train(name, data, output, arguments.steps or STEPS[name], seed, report)
+        print(f"Trained {name} into {output}")
+    if borrowed := model_folder.complete(output):
+        print(f"Still the shipped weights, for research and evaluation only: {', '.join(borrowed)}")
+    return 0

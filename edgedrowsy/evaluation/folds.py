@@ -1,0 +1,40 @@
+"""Leave-one-subject-out runs. Each fold's predictions are kept, so a run resumes where it stopped."""
+
+import io
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from edgedrowsy.errors import DataError
+from edgedrowsy.files import write_atomically
+from edgedrowsy.training.pvt import Fold
+
+FORMAT_VERSION = 1
+SCORES = "as recorded"  # The test subject's (samples, 4) scores; 0 and above says drowsy.
+
+Results = Mapping[str, np.ndarray]
+System = Callable[[Fold], Results]
+
+
+def fold_file(folder: Path, fold: Fold) -> Path:
+    return folder / f"subject-{fold.test}.npz"
+
+
+def run_folds(system: System, folds: Sequence[Fold], folder: Path) -> Iterator[Fold]:
+    """Run the folds that `folder` lacks, yielding each fold once it is there."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for fold in folds:
+        if not (path := fold_file(folder, fold)).exists():
+            arrays = {name: np.asarray(a, np.float16) for name, a in system(fold).items()}
+            file = io.BytesIO()
+            np.savez_compressed(file, format_version=FORMAT_VERSION, **arrays)  # type: ignore[arg-type]
+            write_atomically(path, file.getvalue())
+        yield fold
+
+
+def read_fold(folder: Path, fold: Fold) -> Results:
+    with np.load(path := fold_file(folder, fold)) as stored:
+        if stored["format_version"] != FORMAT_VERSION:
+            raise DataError(f"{path} was written by a later edgedrowsy")
+        return {name: stored[name].astype(float) for name in stored if name != "format_version"}
