@@ -16,7 +16,8 @@ _DROPOUT_S = 0.25
 class ClosureTimer:
     def __init__(self) -> None:
         self.since: float | None = None  # When the eyes shut.
-        self._shut_at = 0.0  # When they were last seen shut.
+        self._shut_at = 0.0  # When they were last seen shut,
+        self._frame_s = 0.0  # and how long that frame stands for.
         self._reopened_at: float | None = None
         self._seen_at, self._openness = -FAULT_S, 1.0
 
@@ -27,6 +28,7 @@ class ClosureTimer:
             if self.since is None:
                 self.since = self._crossing(openness, now)
             self._shut_at, self._reopened_at = now, None
+            self._frame_s = min(now - self._seen_at, 0.1)
         elif self.since is not None:
             if self._reopened_at is None:
                 self._reopened_at = self._crossing(openness, now)
@@ -52,7 +54,7 @@ class ClosureTimer:
 
     def _long(self) -> bool:
         assert self.since is not None
-        return self._shut_at - self.since > CLOSURE_S - SLACK_S
+        return self._shut_at + self._frame_s - self.since > CLOSURE_S - SLACK_S
 
     def _runs_unseen(self, now: float) -> bool:
         """Eyes lost during a closure are taken to stay shut: the head has probably slumped."""

@@ -54,7 +54,9 @@ class FileVideo(Video):
         if not streams or not streams[0].codec_context or streams[0].codec_context.name in _TEXT_CODECS:
             return
         stream = streams[0]
-        if stream.duration and stream.time_base:
+        if stream.frames and stream.average_rate:  # Of a cut AVI, only this is the full length.
+            self.duration_s = float(stream.frames / stream.average_rate)
+        elif stream.duration and stream.time_base:
             self.duration_s = float(stream.duration * stream.time_base)
         elif self._container.duration:
             self.duration_s = self._container.duration / av.time_base

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 Source = str | int | os.PathLike[str]
 
 _URL = re.compile(r"(?!file:)[a-z][a-z0-9+.-]+://", re.IGNORECASE)
+_QUERY = re.compile(r"\?|(pass\w*|pwd|token|key)=", re.IGNORECASE)
 
 
 class VideoFrame(NamedTuple):
@@ -60,5 +61,9 @@ def open_video(source: Source) -> Video:
 
 def hide_secrets(text: str) -> str:
     """Mask the login and the query of any URL in `text`; cameras take passwords in both."""
-    text = re.sub(r"(?<=://).*@", "***@", text)
-    return re.sub(r"(://[^?]*\?).*|(://.*?(?:pass\w*|pwd|token|key)=).*", r"\1\2***", text, flags=re.I)
+    start, mark, rest = text.partition("://")
+    secret = _QUERY.search(rest)
+    shown = rest[: secret.end()] + "***" if secret else rest
+    if "@" in rest:  # A password may hold any character, so the last @ ends it.
+        shown = "***" if secret and "@" in rest[secret.end() :] else "***@" + shown.rpartition("@")[2]
+    return start + mark + shown

@@ -1,0 +1,57 @@
+"""The passenger is never taken for the driver."""
+
+import pytest
+from helpers import asleep, ever, play_people
+
+from edgedrowsy import Monitor
+from edgedrowsy.synthetic.cabin import Person
+
+DRIVER, PASSENGER = Person(340, 110, 44), asleep(Person(130, 110, 36))
+BOTH = [PASSENGER, DRIVER]
+
+
+def who(monitor, *spells):
+    """Who was tracked, in order."""
+    states, order = play_people(monitor, *spells, rate=10, size=(480, 270)), []
+    for state in states:
+        name = state.face and ("driver" if state.face.box[0] > 220 else "passenger")
+        order += [name] * (order[-1:] != [name])
+    return order
+
+
+def test_the_nearest_face_drives(monitor):
+    states = play_people(monitor, (8, BOTH), rate=10, size=(480, 270))
+    assert all(state.face.box[0] > 220 for state in states)
+    assert not ever(states)
+
+
+def test_the_driver_turns_away_for_long(monitor):
+    assert who(monitor, (3, BOTH), (25, [PASSENGER]), (1, BOTH)) == ["driver", None, "driver"]
+
+
+def test_a_passenger_appears_just_as_the_driver_is_lost(monitor):
+    assert who(monitor, (3, [DRIVER]), (5, [PASSENGER]), (1, BOTH)) == ["driver", None, "driver"]
+
+
+def test_the_passenger_leans_towards_the_camera(monitor):
+    assert who(monitor, (12, BOTH), (20, [PASSENGER._replace(span=56), DRIVER])) == ["driver"]
+
+
+def test_the_driver_gets_in_second(monitor):
+    assert who(monitor, (2, [PASSENGER._replace(span=32)]), (3, [PASSENGER._replace(span=32), DRIVER])) == ["passenger", "driver"]
+
+
+def test_a_moved_camera_finds_the_driver_again(monitor):
+    assert who(monitor, (3, [DRIVER]), (12, [DRIVER._replace(x=100)])) == ["driver", None, "passenger"]
+
+
+def test_driver_region_is_honoured():
+    left = (0, 0, 0.5, 1)
+    assert who(Monitor(driver_region=left), (15, BOTH)) == ["passenger"]
+    assert who(Monitor(driver_region=left), (15, [DRIVER])) == [None]
+
+
+@pytest.mark.parametrize("region", [(0, 0, 640, 480), (0.5, 0, 0, 1), (0, 0, 1), "left", (0, 0, 1, float("nan"))])
+def test_a_bad_region_is_refused(region):
+    with pytest.raises(ValueError, match="driver_region"):
+        Monitor(driver_region=region)
