@@ -41,7 +41,7 @@ class Driver:
         if events:
             at = timeline.callers_time
             events = tuple(Event(kind, at(start), at(end)) for kind, start, end in events)
-        self.stream.feed(lids.openness, timeline.now)
+        self.stream.feed(lids, timeline.now)
         self._seen = status, face, eyelids, events, failed
 
     def conclude(self, time: float, speed_kmh: float | None) -> None:

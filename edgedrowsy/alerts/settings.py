@@ -15,11 +15,11 @@ class AlertSettings:
     unresponsive_s: float = 6.0
 
     # The mean of the 30 s and 60 s probabilities must stay above `drowsy_on` for `drowsy_on_s`.
-    # Clearing takes a lower value for longer, so that the alert does not flicker.
-    drowsy_on: float = 0.7
+    # Clearing takes a lower value, so that the alert does not flicker.
+    drowsy_on: float = 0.75
     drowsy_on_s: float = 10.0
-    drowsy_off: float = 0.5
-    drowsy_off_s: float = 15.0
+    drowsy_off: float = 0.6
+    drowsy_off_s: float = 10.0
 
     # Mirrors and instruments lie within these angles of the road, or take only a glance.
     away_yaw_deg: float = 30.0

@@ -1,6 +1,7 @@
 """Measure a model on a data folder."""
 
 import argparse
+from pathlib import Path
 
 from edgedrowsy.cli import options
 
@@ -10,6 +11,7 @@ _SUITES = {
     "clips": "tracking, jitter and blinks, on video",
     "alerts": "false and missed alerts, on video and eyelid traces",
 }
+_SYSTEMS = ("default", "default-60s", "paper", "paper-no-context", "svm-proxy")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,9 +24,45 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             "--split", choices=("test", "validation"), default="test",
             help="use validation, which includes the development clips, for any tuning",
         )
+    about = "drowsiness accuracy, leaving one subject out at a time"
+    suite = suites.add_parser("drowsiness", help=about, description=f"Measure {about}.")
+    options.add_data(suite)
+    suite.add_argument("--systems", nargs="+", choices=_SYSTEMS, default=["default"])
+    suite.add_argument(
+        "--results", type=Path, default=Path("results/drowsiness"), metavar="DIR",
+        help="each fold's predictions and the plot; folds found here are not run again "
+        "(default: %(default)s)",
+    )
+    options.add_epochs(suite)
 
 
 def execute(arguments: argparse.Namespace) -> int:
+    (_drowsiness if arguments.suite == "drowsiness" else _figures)(arguments)
+    return 0
+
+
+def _drowsiness(arguments: argparse.Namespace) -> None:
+    from edgedrowsy.cli.progress import progress
+    from edgedrowsy.evaluation import drowsiness, drowsiness_report, folds, systems
+    from edgedrowsy.training import pvt
+
+    recordings, outcomes = pvt.load_recordings(arguments.data), {}
+    all_folds = pvt.load_folds(arguments.data, recordings)
+    for name in arguments.systems:
+        folder = arguments.results / name
+        if missing := [fold for fold in all_folds if not folds.fold_file(folder, fold).exists()]:
+            system = systems.build(name, recordings, arguments.epochs)
+            with progress(f"{name}, folds") as report:
+                for done, fold in enumerate(missing, 1):
+                    folds.write_fold(folder, fold, system(fold))
+                    report(done, len(missing))
+        outcomes[name] = drowsiness.Outcome(folder, all_folds, recordings)
+        print(*drowsiness_report.tables(name, outcomes[name]), "", sep="\n\n", end="", flush=True)
+    drowsiness_report.plot(outcomes, plot := arguments.results / "drowsiness.png")
+    print(f"Percentages, with 95% intervals that resample subjects. Plot: {plot}")
+
+
+def _figures(arguments: argparse.Namespace) -> None:
     from edgedrowsy.evaluation import alerts, clips, photos
 
     evaluate = {
@@ -36,4 +74,3 @@ def execute(arguments: argparse.Namespace) -> int:
     for name, value, unit, samples in evaluate(arguments.data, arguments.model, arguments.split):
         shown = f"{round(value, 2 if unit in ('%', 's') else 3):g} {unit}"
         print(f"{name:<68} {shown:<14}{'' if samples is None else f'n = {samples}'}".rstrip(), flush=True)
-    return 0

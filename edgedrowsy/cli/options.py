@@ -16,6 +16,13 @@ def add_data(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--data", type=Path, required=True, metavar="DIR", help="a data folder; see docs/training.md")
 
 
+def add_epochs(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--epochs", type=positive, default=8,
+        help="the most epochs for the paper's CNNs, which stop after 20 without gain (default: 8)",
+    )
+
+
 def positive(text: str) -> int:
     if (value := int(text)) < 1:
         raise argparse.ArgumentTypeError("must be 1 or more")

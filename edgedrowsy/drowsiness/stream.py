@@ -7,10 +7,8 @@ from edgedrowsy import _native
 from edgedrowsy.backends import Backend
 from edgedrowsy.drowsiness.clock import TICKS_PER_STEP, Resampler
 from edgedrowsy.drowsiness.coverage import Coverage
-from edgedrowsy.eyes.closures import SHUT_OPENNESS
+from edgedrowsy.eyes.lids import Lids
 from edgedrowsy.model_folder import Model
-
-OPENNESS_RANGE = -0.2, 1.3  # Of the model's input.
 
 
 class Stream:
@@ -25,15 +23,13 @@ class Stream:
         self._memory_steps = memory_steps
         self._ticks = self._seen_ticks = 0  # Within the step being filled.
 
-    def feed(self, openness: float | None, now: float) -> None:
-        if openness is not None:
-            openness = min(max(openness, OPENNESS_RANGE[0]), OPENNESS_RANGE[1])
-        unseen, values, held = self._resampler.update(openness, now)
+    def feed(self, lids: Lids, now: float) -> None:
+        unseen, values, held = self._resampler.update(lids.relative, now)
         if unseen:
             self.coverage.add_unseen(unseen)
             self._skip(unseen, held)
         for value in values:
-            self.coverage.add_seen(value < SHUT_OPENNESS)
+            self.coverage.add_seen(lids.shut)
             self._seen_ticks += 1
             self._tick(value)
 

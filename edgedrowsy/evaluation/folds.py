@@ -1,8 +1,9 @@
 """Leave-one-subject-out runs. Each fold's predictions are kept, so a run resumes where it stopped."""
 
 import io
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -21,16 +22,12 @@ def fold_file(folder: Path, fold: Fold) -> Path:
     return folder / f"subject-{fold.test}.npz"
 
 
-def run_folds(system: System, folds: Sequence[Fold], folder: Path) -> Iterator[Fold]:
-    """Run the folds that `folder` lacks, yielding each fold once it is there."""
+def write_fold(folder: Path, fold: Fold, results: Results) -> None:
+    arrays: dict[str, Any] = {name: np.asarray(array, np.float16) for name, array in results.items()}
+    file = io.BytesIO()
+    np.savez_compressed(file, format_version=FORMAT_VERSION, **arrays)
     folder.mkdir(parents=True, exist_ok=True)
-    for fold in folds:
-        if not (path := fold_file(folder, fold)).exists():
-            arrays = {name: np.asarray(a, np.float16) for name, a in system(fold).items()}
-            file = io.BytesIO()
-            np.savez_compressed(file, format_version=FORMAT_VERSION, **arrays)  # type: ignore[arg-type]
-            write_atomically(path, file.getvalue())
-        yield fold
+    write_atomically(fold_file(folder, fold), file.getvalue())
 
 
 def read_fold(folder: Path, fold: Fold) -> Results:

@@ -2,7 +2,7 @@
 
 from edgedrowsy.calibration import WIDEST_EYELIDS, Calibration
 from edgedrowsy.eyes.baseline import Baseline
-from edgedrowsy.eyes.closures import CLOSURE_S, ClosureTimer
+from edgedrowsy.eyes.closures import CLOSURE_S, SHUT_OPENNESS, ClosureTimer
 from edgedrowsy.eyes.dips import DipFinder
 from edgedrowsy.state import Event, EventKind
 from edgedrowsy.timeline import SLACK_S
@@ -10,26 +10,40 @@ from edgedrowsy.timeline import SLACK_S
 # Lids that hover about the threshold, as when the driver looks down, are not blinking.
 _FULL_BLINK_OPENNESS = 0.05
 
+# The temporal model reads distances relative to the open level alone. Taking off a landmark
+# tracker's shut level would stretch its noise and its blinks, until rested drivers looked drowsy.
+# Only eyes that stay shut count from the shut level, so that sleep reads the same on any tracker.
+_SURELY_SHUT_S = 1.0
+_WIDEST_RELATIVE = 1.3
+
 
 class Lids:
     def __init__(self, calibration: Calibration) -> None:
         self.baseline = Baseline(calibration)
         self.closure = ClosureTimer()
-        self.openness: float | None = None  # Not capped: wide eyes pass 1.
+        self.openness: float | None = None
+        self.relative: float | None = None  # The temporal model's input.
         self._dips = DipFinder()
         self._reported_to, self._deepest = -1.0, 1.0
         self._spell: tuple[float, float] | None = None
+
+    @property
+    def shut(self) -> bool:
+        return self.openness is not None and self.openness < SHUT_OPENNESS
 
     def update(self, right: float | None, left: float | None, now: float) -> tuple[Event, ...]:
         """The more open eye decides, so a wink is no closure. Returns what has just ended."""
         right, left = left if right is None else right, right if left is None else left
         if right is None or left is None:
-            self.openness = None
+            self.openness = self.relative = None
             return ()
         narrower, wider = (right, left) if right < left else (left, right)
         distance, baseline = min(max(wider, 0.0), WIDEST_EYELIDS), self.baseline
         self.openness = (distance - baseline.shut) / baseline.range
         self._spell = self.closure.update(self.openness, now) or self._spell
+        asleep = self.closure.since is not None and now - self.closure.since > _SURELY_SHUT_S
+        relative = self.openness if asleep else distance / (baseline.shut + baseline.range)
+        self.relative = min(max(relative, 0.0), _WIDEST_RELATIVE)
         dip = self._dips.update(distance, max(narrower, 0.0), baseline.range, now)
         if dip is not None:
             baseline.learn_shut(dip.trough)
@@ -51,7 +65,7 @@ class Lids:
 
     def interrupt(self) -> tuple[Event, ...]:
         """The camera has failed, which ends a closure's timer."""
-        spell, self._spell, self.openness = self.closure.end(), None, None
+        spell, self._spell = self.closure.end(), None
         return self._report(*spell) if spell else ()
 
     def _report(self, start: float, end: float) -> tuple[Event, ...]:

@@ -1,55 +1,58 @@
 """Fits the default drowsiness model to recordings with reaction times."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from sklearn.linear_model import LogisticRegression
 from torch import Tensor
-from torch.nn import functional
 
 from edgedrowsy.drowsiness.clock import TICKS_PER_S, TICKS_PER_STEP
 from edgedrowsy.drowsiness.coverage import ENOUGH_TICKS
 from edgedrowsy.training import replay
-from edgedrowsy.training.drowsiness_net import (
-    CONTEXT_TICKS,
-    LONG_CONTEXT,
-    DrowsinessNet,
-    contexts,
-    describe,
-)
-from edgedrowsy.training.pooling import Window
-from edgedrowsy.training.pvt import Recording
+from edgedrowsy.training.drowsiness_net import LONG_CONTEXT, DrowsinessNet, describe
+from edgedrowsy.training.pooling import PAPER_WINDOWS
+from edgedrowsy.training.pvt import WINDOW_FRAMES, Recording
 
 
 @dataclass(frozen=True)
 class Recipe:
-    windows: list[Window] = field(default_factory=lambda: LONG_CONTEXT)
-    learnt: int = 4  # Filters trained beside the fixed ones.
-    filter_steps: int = 150
+    """Chosen on the folds' validation subjects."""
+
+    minute_only: bool = False  # Show the model, and the baseline, only the paper's 60 s.
     other_trackers: int = 2  # Distorted copies of each recording.
-    penalty: float = 0.03  # L2, on standardised regressors.
+    penalty: float = 0.01  # L2, on standardised regressors.
     midpoint_ms: float = 460.0  # The reaction time whose target is 0.5,
     width_ms: float = 30.0  # and how quickly the target rises there.
+    drowsy_weight: float = 0.45  # Of all the weight. Graded targets lean to drowsy; this rights it.
     sleep_weight: float = 0.02
+
+    def untrained(self) -> DrowsinessNet:
+        return DrowsinessNet(PAPER_WINDOWS if self.minute_only else LONG_CONTEXT)
 
 
 class Lesson(NamedTuple):
-    """One recording as the model sees it, with the steps at which it is asked."""
-
     subject: int
-    openness: Tensor
-    weights: Tensor
-    steps: Tensor
+    regressors: Tensor
     targets: Tensor
     asleep: bool = False
 
 
-def last_steps(frames: np.ndarray) -> Tensor:
-    """The newest step that is complete once `frames` frames have come."""
-    return torch.from_numpy(frames // TICKS_PER_STEP - 1)
+def regressors(trace: replay.Trace, frames: np.ndarray, recipe: Recipe) -> Tensor:
+    """What the head reads once each of `frames` 30 Hz frames has come, and nothing later."""
+    net = recipe.untrained()
+
+    def read(part: replay.Trace, ends: np.ndarray) -> Tensor:
+        steps = torch.from_numpy(ends // TICKS_PER_STEP - 1)
+        return describe(net.pooled(*replay.model_input(part), steps))
+
+    if not recipe.minute_only:
+        return read(trace, frames)
+    starts = np.maximum(frames - WINDOW_FRAMES, 0)
+    minutes = [replay.Trace.steady(trace.eyelids[a:b]) for a, b in zip(starts, frames, strict=True)]
+    return torch.cat([read(minute, np.array([len(minute.times)])) for minute in minutes])
 
 
 def make_lessons(recordings: Sequence[Recording], recipe: Recipe, seed: int) -> list[Lesson]:
@@ -59,90 +62,37 @@ def make_lessons(recordings: Sequence[Recording], recipe: Recipe, seed: int) -> 
         # Graded targets: a reaction of 480 ms says something, though the paper's labels drop it.
         slowness = 1 / recipe.midpoint_ms - 1 / recording.median_rts_ms(frames)
         targets = torch.tensor(slowness * recipe.midpoint_ms**2 / recipe.width_ms).float().sigmoid()
-        traces = [replay.Trace.steady(recording.eyelids)]
-        traces += [replay.another_tracker(recording.eyelids, rng) for _ in range(recipe.other_trackers)]
-        lessons += [
-            Lesson(recording.subject, *replay.model_input(trace), last_steps(frames), targets)
-            for trace in traces
-        ]
-        lessons.append(_falling_asleep(recording, rng))
+        traces = [replay.another_tracker(recording.eyelids, rng) for _ in range(recipe.other_trackers)]
+        for trace in (replay.Trace.steady(recording.eyelids), *traces):
+            lessons.append(Lesson(recording.subject, regressors(trace, frames, recipe), targets))
+        asleep = regressors(*_falling_asleep(recording.eyelids, rng), recipe)
+        lessons.append(Lesson(recording.subject, asleep, torch.ones(len(asleep), 4), asleep=True))
     return lessons
 
 
-def _falling_asleep(recording: Recording, rng: np.random.Generator) -> Lesson:
+def _falling_asleep(eyelids: np.ndarray, rng: np.random.Generator) -> tuple[replay.Trace, np.ndarray]:
     """Nobody sleeps through a vigilance task, so the data alone never shows minutes of shut eyes."""
-    awake = recording.eyelids[: rng.choice([0, rng.integers(len(recording.eyelids))])]
+    awake = eyelids[: rng.choice([0, rng.integers(len(eyelids))])]
     shut = rng.uniform(0, 0.5) + rng.normal(0, rng.uniform(0, 0.1), (300 * TICKS_PER_S, 2))
-    openness, weights = replay.model_input(replay.Trace.steady(np.concatenate([awake, shut])))
     frames = len(awake) + TICKS_PER_S * np.array([12, 20, 30, 45, 60, 90, 150, 290])
-    targets = torch.ones(len(frames), 4)
-    return Lesson(recording.subject, openness, weights, last_steps(frames), targets, asleep=True)
+    return replay.Trace.steady(np.concatenate([awake, shut])), frames
 
 
-def _balanced(lessons: Sequence[Lesson], recipe: Recipe) -> tuple[Tensor, Tensor]:
-    """Targets and sample weights under which alert and drowsy count alike at each timescale."""
-    targets = torch.cat([lesson.targets for lesson in lessons])
-    asleep = torch.cat([torch.full((len(lesson.steps), 1), lesson.asleep) for lesson in lessons])
-    drowsy, alert = targets * ~asleep, 1 - targets
-    drowsy = drowsy / (2 * drowsy.sum(0) + 1e-6) + recipe.sleep_weight * asleep / asleep.sum()
-    weights = drowsy + alert / (2 * alert.sum(0) + 1e-6)
-    return drowsy / weights, weights
-
-
-def fit(lessons: Sequence[Lesson], recipe: Recipe, seed: int) -> DrowsinessNet:
-    torch.manual_seed(seed)
-    net = DrowsinessNet(recipe.windows, recipe.learnt)
-    targets, weights = _balanced(lessons, recipe)
-    if recipe.learnt:
-        _train_filters(net, lessons, targets, weights, recipe)
-    regressors = torch.cat([describe(net.pooled(*lesson[1:4])) for lesson in lessons])
-    real = torch.cat([torch.full((len(lesson.steps),), not lesson.asleep) for lesson in lessons])
-    mean, spread = regressors[real].mean(0), regressors[real].std(0) + 1e-3
-    for k in range(targets.shape[1]):
-        slopes, bias = _logistic((regressors - mean) / spread, targets[:, k], weights[:, k], recipe.penalty)
-        net.head.linear.weight[k] = slopes / spread
-        net.head.linear.bias[k] = bias - slopes @ (mean / spread)
+def fit(lessons: Sequence[Lesson], recipe: Recipe) -> DrowsinessNet:
+    """A logistic regression for each timescale."""
+    x = torch.cat([lesson.regressors for lesson in lessons]).double().numpy()
+    targets = torch.cat([lesson.targets for lesson in lessons]).double().numpy()
+    asleep = np.concatenate([np.full(len(lesson.targets), lesson.asleep) for lesson in lessons])
+    mean, spread = x[~asleep].mean(axis=0), x[~asleep].std(axis=0) + 1e-3
+    # A graded target is a weighted example of each class.
+    twice, classes = np.tile((x - mean) / spread, (2, 1)), np.repeat([1, 0], len(x))
+    net = recipe.untrained()
+    for k, target in enumerate(targets.T):
+        drowsy, alert = target * ~asleep, 1 - target
+        drowsy = recipe.drowsy_weight * drowsy / drowsy.sum() + recipe.sleep_weight * asleep / asleep.sum()
+        model = LogisticRegression(C=1 / recipe.penalty, solver="newton-cholesky", tol=1e-6)
+        model.fit(twice, classes, np.r_[drowsy, (1 - recipe.drowsy_weight) * alert / alert.sum()])
+        slopes = model.coef_[0] / spread
+        net.head.linear.weight[k] = torch.from_numpy(slopes)
+        net.head.linear.bias[k] = model.intercept_[0] - slopes @ mean
     return net.eval()
-
-
-def _logistic(x: Tensor, targets: Tensor, weights: Tensor, penalty: float) -> tuple[Tensor, Tensor]:
-    model = LogisticRegression(C=1 / penalty, solver="newton-cholesky", tol=1e-6)
-    classes = np.repeat([1, 0], len(x))  # A graded target is a weighted example of each class.
-    shares = torch.cat([weights * targets, weights * (1 - targets)])
-    model.fit(torch.cat([x, x]).double().numpy(), classes, shares.double().numpy())
-    return torch.tensor(model.coef_[0]).float(), torch.tensor(model.intercept_[0]).float()
-
-
-def _train_filters(
-    net: DrowsinessNet, lessons: Sequence[Lesson], targets: Tensor, weights: Tensor, recipe: Recipe
-) -> None:
-    """Train the free filters under a throwaway head, with sharp-edged windows for speed."""
-    fixed, filters = net.encoder.fixed, net.encoder.filters
-    known = [describe(net.pooled(*lesson[1:4])).view(len(lesson.steps), len(net.windows), -1)[..., :fixed] for lesson in lessons]
-    mean, spread = torch.cat(known).mean(0), torch.cat(known).std(0) + 1e-3
-    free = torch.nn.Linear(CONTEXT_TICKS, recipe.learnt)
-    head = torch.nn.Linear(net.head.linear.in_features, targets.shape[1])
-    optimiser = torch.optim.Adam([*free.parameters(), *head.parameters()], 0.03)
-    lengths = torch.tensor([cutoff or length for length, cutoff in net.windows])
-    rows = torch.arange(len(targets)).split([len(lesson.steps) for lesson in lessons])
-    gain, batch = 8.0, 24
-    for step in range(recipe.filter_steps):
-        chosen, regressors = torch.randperm(len(lessons))[:batch].tolist(), []
-        for i in chosen:
-            _, openness, seen, steps, *_ = lessons[i]
-            features = torch.sigmoid(gain * free(contexts(openness) - 0.9) - 2)
-            sums = functional.pad(torch.cat([features, torch.ones(len(seen), 1)], 1).mul(seen[:, None]).cumsum(0), (0, 0, 1, 0))
-            sums = sums[steps + 1, None] - sums[(steps[:, None] + 1 - lengths).clamp(min=0)]
-            learnt = torch.log(sums[..., :-1].clamp(min=0) / sums[..., -1:].clamp(min=1) + 0.01) + 2
-            regressors.append(torch.cat([(known[i] - mean) / spread, 1.5 * learnt], 2).flatten(1))
-        picked = torch.cat([rows[i] for i in chosen])
-        loss = functional.binary_cross_entropy_with_logits(
-            head(torch.cat(regressors)), targets[picked], weights[picked], reduction="sum"
-        )
-        loss = loss * len(lessons) / len(chosen) + 0.5 * recipe.penalty * head.weight.square().sum()
-        optimiser.zero_grad()
-        (loss + 0.003 * free.weight.square().sum()).backward()
-        optimiser.param_groups[0]["lr"] = 0.03 * (1 - step / recipe.filter_steps)
-        optimiser.step()
-    filters.weight[fixed:] = gain * free.weight.detach()
-    filters.bias[fixed:] = gain * (free.bias - 0.9 * free.weight.sum(1)).detach() - 2

@@ -7,11 +7,11 @@ import torch
 
 from edgedrowsy import model_folder
 from edgedrowsy.training import drowsiness_fit, export, pvt
-from edgedrowsy.training.drowsiness_net import CONTEXT_TICKS, DrowsinessNet
+from edgedrowsy.training.drowsiness_net import CONTEXT_TICKS, FEATURES, DrowsinessNet
 
 
 def to_model(net: DrowsinessNet) -> model_folder.Model:
-    pooled = len(net.windows), net.encoder.filters.out_features + 1
+    pooled = len(net.windows), FEATURES + 1
     graphs = {
         "drowsiness_encoder": export.to_onnx(net.encoder, (CONTEXT_TICKS,)),
         "drowsiness_head": export.to_onnx(net.head, pooled),
@@ -21,7 +21,7 @@ def to_model(net: DrowsinessNet) -> model_folder.Model:
 
 def train(data: Path, output: Path, seed: int) -> None:
     recipe, recordings = drowsiness_fit.Recipe(), pvt.load_recordings(data)
-    net = drowsiness_fit.fit(drowsiness_fit.make_lessons(recordings, recipe, seed), recipe, seed)
+    net = drowsiness_fit.fit(drowsiness_fit.make_lessons(recordings, recipe, seed), recipe)
     training = {"seed": seed, "recordings": len(recordings), **asdict(recipe)}
     model_folder.save(output, "drowsiness", to_model(net), training)
     torch.save(net.state_dict(), output / "drowsiness.pt")
@@ -30,8 +30,6 @@ def train(data: Path, output: Path, seed: int) -> None:
 def load_net(folder: Path) -> DrowsinessNet:
     """The torch model behind a folder's drowsiness graphs."""
     windows = [tuple(w) for w in model_folder.load(folder, "drowsiness").settings["windows"]]
-    weights = torch.load(folder / "drowsiness.pt", weights_only=True)
-    fixed = DrowsinessNet(windows, 0).encoder.fixed
-    net = DrowsinessNet(windows, len(weights["encoder.filters.bias"]) - fixed)
-    net.load_state_dict(weights)
+    net = DrowsinessNet(windows)
+    net.load_state_dict(torch.load(folder / "drowsiness.pt", weights_only=True))
     return net.eval()

@@ -1,12 +1,14 @@
 """The paper's data set and ground truth (sections 3 and 5.2): eyelids against reaction times."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import torchfile
 
 from edgedrowsy.drowsiness.clock import TICKS_PER_S
@@ -30,6 +32,10 @@ class Recording:
     eyelids: np.ndarray  # (frames, 2) at 30 Hz; NaN is unseen.
     onsets_ms: np.ndarray
     speeds: np.ndarray  # Reciprocal reaction times in 1/ms, normalised by equation 1.
+
+    def held_eyelids(self) -> np.ndarray:
+        """For the paper's systems, which know no unseen eye: the last distance is held."""
+        return pd.DataFrame(self.eyelids).ffill().bfill().to_numpy()
 
     def sample_frames(self, earliest: int = WINDOW_FRAMES) -> np.ndarray:
         """Where the paper's validation and test windows end: at each stimulus past a minute."""
@@ -62,6 +68,10 @@ class Fold(NamedTuple):
 
     def trains_on(self, subject: int) -> bool:
         return subject != self.test and subject not in self.validation
+
+
+def sample_medians(recordings: Sequence[Recording]) -> np.ndarray:
+    return np.concatenate([r.median_rts_ms(r.sample_frames()) for r in recordings])
 
 
 def labels(median_rts_ms: np.ndarray) -> np.ndarray:

@@ -9,7 +9,6 @@ from torch import Tensor
 
 from edgedrowsy.calibration import Calibration
 from edgedrowsy.drowsiness.clock import TICKS_PER_S, TICKS_PER_STEP, Resampler
-from edgedrowsy.drowsiness.stream import OPENNESS_RANGE
 from edgedrowsy.eyes.lids import Lids
 
 
@@ -29,13 +28,11 @@ class Trace(NamedTuple):
 
 
 def model_input(trace: Trace) -> tuple[Tensor, Tensor]:
-    """Openness at each tick, and each step's weight."""
+    """The relative eyelid distance at each tick, and each step's weight."""
     lids, resampler, values, seen = Lids(Calibration()), Resampler(1.0), [], []
-    low, high = OPENNESS_RANGE
     for right, left, time in trace.frames():
         lids.update(right, left, time)
-        openness = None if lids.openness is None else min(max(lids.openness, low), high)
-        unseen, new, held = resampler.update(openness, time)
+        unseen, new, held = resampler.update(lids.relative, time)
         values += [held] * unseen + new
         seen += [0.0] * unseen + [1.0] * len(new)
     ticks = len(values) // TICKS_PER_STEP * TICKS_PER_STEP
@@ -70,7 +67,7 @@ DISTORTIONS: dict[str, Callable[[np.ndarray, np.random.Generator], Trace]] = {
 
 def another_tracker(eyelids: np.ndarray, rng: np.random.Generator) -> Trace:
     """A random mix of distortions, for training."""
-    floor = rng.choice([0.0, rng.uniform(0, 0.7), rng.uniform(0.7, 2.0)], p=[0.4, 0.4, 0.2])
+    floor = rng.choice([0.0, rng.uniform(0, 0.6)])
     noise = rng.normal(0, rng.uniform(0, 0.2), eyelids.shape)
     eyelids = (floor + eyelids * (1 - floor / 6)) * rng.uniform(0.75, 1.3) + noise
     if rng.random() < 0.3:

@@ -4,23 +4,16 @@ import copy
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from edgedrowsy.training.fitting import fast_precision
 from edgedrowsy.training.paper.temporal_net import TemporalNet
-from edgedrowsy.training.pvt import SLOW_MS, WINDOW_FRAMES, Recording, labels
+from edgedrowsy.training.pvt import SLOW_MS, WINDOW_FRAMES, Recording, labels, sample_medians
 
-EPOCHS = 8  # A cap of ours; the authors stopped after 20 epochs without a better validation loss.
-_PATIENCE = 20
+_PATIENCE = 20  # Epochs without a better validation loss.
 _BATCH, _PER_STRATUM, _RATE = 32, 256, 0.0016029
-
-
-def _series(recording: Recording) -> Tensor:
-    """The paper's model knows no unseen eye, so the last distance is held."""
-    return torch.tensor(pd.DataFrame(recording.eyelids).ffill().bfill().to_numpy().copy())
 
 
 def _windows(series: Sequence[Tensor], ends: np.ndarray) -> Tensor:
@@ -41,10 +34,6 @@ class StratifiedSampler:
         return rng.permutation(np.concatenate([rng.choice(s, _PER_STRATUM) for s in self._strata]))
 
 
-def sample_medians(recordings: Sequence[Recording]) -> np.ndarray:
-    return np.concatenate([r.median_rts_ms(r.sample_frames()) for r in recordings])
-
-
 def slow_shares(recordings: Sequence[Recording]) -> np.ndarray:
     """Table 3: how often each median RT is slow. All folds share it."""
     return (sample_medians(recordings) >= SLOW_MS).mean(axis=0).clip(1e-3, 1 - 1e-3)
@@ -62,7 +51,7 @@ def validation_loss(logits: Tensor, medians_ms: np.ndarray, shares: np.ndarray) 
 @torch.no_grad()
 def predict(net: TemporalNet, recordings: Sequence[Recording], quick: bool = False) -> Tensor:
     """The logits at the paper's samples; `quick` allows bfloat16."""
-    series = [_series(recording) for recording in recordings]
+    series = [torch.tensor(recording.held_eyelids()) for recording in recordings]
     ends = np.array([(i, end) for i, r in enumerate(recordings) for end in r.sample_frames()])
     net.eval()
     with fast_precision(quick):
@@ -80,7 +69,7 @@ def fit(
     """The net of the epoch with the lowest validation loss, and each epoch's loss."""
     torch.manual_seed(seed)
     rng, sampler = np.random.default_rng(seed), StratifiedSampler(training)
-    series, medians = [_series(r) for r in training], sample_medians(validation)
+    series, medians = [torch.tensor(r.held_eyelids()) for r in training], sample_medians(validation)
     net = TemporalNet(float(torch.cat(series).mean()), context)
     net.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     optimiser = torch.optim.Adam(net.parameters(), _RATE, fused=True)
