@@ -43,10 +43,10 @@ struct Crop {
 };
 
 Crop crop_at(Floats& crops, py::ssize_t slot) {
-  constexpr py::ssize_t kLongestSide = 1 << 12;
+  constexpr py::ssize_t kLongestSide = 1 << 13;
   if (crops.ndim() != 4 || crops.shape(1) != 1 || crops.size() == 0 ||
       crops.shape(2) > kLongestSide || crops.shape(3) > kLongestSide)
-    throw py::value_error("crops must have the shape (n, 1, height, width), at most 4096 a side");
+    throw py::value_error("crops must have the shape (n, 1, height, width), at most 8192 a side");
   if (slot < 0 || slot >= crops.shape(0)) throw py::index_error("no such crop");
   return {crops.mutable_data(slot), static_cast<int>(crops.shape(3)),
           static_cast<int>(crops.shape(2))};

@@ -49,6 +49,14 @@ class Frame:
             width, height = height, width
         return x - 0.5 * width, y - 0.5 * height, width, height
 
+    def upright_gray(self) -> NDArray[np.uint8]:
+        """A full 8-bit copy, for face stages that cannot read the caller's buffer."""
+        luma = np.empty((1, 1, *self.pixels.shape[:2]), np.float32)
+        _native.warp(self.pixels, (1, 0, 0, 0, 1, 0), luma, 0, 0.0)
+        if self.pixels.dtype == np.uint16:
+            luma *= 255 / max(luma.max(), 1)
+        return np.rot90(luma[0, 0].round(), -self._rotation // 90).astype(np.uint8, order="C")
+
     def crop(
         self, crops: NDArray[np.float32], slot: int, x: float, y: float, side: float, roll: float
     ) -> None:

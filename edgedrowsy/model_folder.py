@@ -26,13 +26,19 @@ class Model(NamedTuple):
 def locate(model: str | os.PathLike[str]) -> Path:
     if not isinstance(model, str | os.PathLike):
         raise TypeError(f"model must be a name or a folder, not {type(model).__name__}")
-    folder = SHIPPED / model if model in ("default",) else Path(model)
+    folder = SHIPPED / model if model in ("default", "paper") else Path(model)
     if not folder.is_dir():
-        raise ModelError(f"model must be 'default' or a model folder; there is no folder {folder}")
+        raise ModelError(f"model must be 'default', 'paper' or a folder; there is no folder {folder}")
     return folder
 
 
+def has(folder: Path, name: str) -> bool:
+    return (folder / f"{name}.json").exists()
+
+
 def load(folder: Path, name: str) -> Model:
+    if folder == SHIPPED / "paper" and not has(folder, name):
+        folder = SHIPPED / "default"  # The wheel holds the nets that they share only once.
     path = folder / f"{name}.json"
     try:
         manifest = json.loads(path.read_bytes())
@@ -70,7 +76,7 @@ def complete(folder: Path) -> list[str]:
     borrowed = []
     for name in MODELS:
         shipped = load(SHIPPED / "default", name)
-        if not (folder / f"{name}.json").exists():
+        if not has(folder, name):
             save(folder, name, shipped, {"copied_from": "the shipped weights", "terms": _TERMS})
         if load(folder, name) == shipped:
             borrowed.append(name)

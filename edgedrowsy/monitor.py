@@ -27,8 +27,10 @@ class _Cameras:
     """What `Monitor` and `MonitorGroup` share, which is all but the shape of their arguments."""
 
     def __init__(
-        self, model: str | os.PathLike[str], backend: str, cameras: Sequence[Mapping[str, Any]]
+        self, model: str | os.PathLike[str], backend: str, face_stage: str, cameras: Sequence[Mapping[str, Any]]
     ) -> None:
+        if face_stage not in ("default", "paper"):
+            raise ValueError(f"face_stage must be 'default' or 'paper', not {face_stage!r}")
         self._formats = [
             FrameFormat(camera["pixel_format"], camera["rotation"], camera["bit_depth"])
             for camera in cameras
@@ -39,7 +41,7 @@ class _Cameras:
         self._lock = threading.Lock()
         self._watches = {name: Stopwatch(budget) for name, budget in BUDGETS_MS.items()}
         folder = model_folder.locate(model)
-        pipeline = Pipeline(folder, find_backend(backend), len(cameras), self._watches)
+        pipeline = Pipeline(folder, find_backend(backend), len(cameras), face_stage, self._watches)
         self._pipeline: Pipeline | None = pipeline
         self._cameras = list(map(pipeline.new_camera, self._regions, self._settings, calibrations))
 
@@ -88,6 +90,7 @@ class Monitor(_Cameras):
         *,
         model: str | os.PathLike[str] = "default",
         backend: str = "cpu",
+        face_stage: str = "default",
         pixel_format: str | None = None,
         rotation: int = 0,
         driver_region: Sequence[float] | None = None,
@@ -103,7 +106,7 @@ class Monitor(_Cameras):
             "settings": settings,
             "calibration": calibration,
         }
-        super().__init__(model, backend, [camera])
+        super().__init__(model, backend, face_stage, [camera])
 
     def update(self, image: Image, time: float, *, speed_kmh: float | None = None) -> State:
         """Take a frame. `time` is in seconds, from any origin; `image=None` is `poll(time)`."""
@@ -143,6 +146,7 @@ class MonitorGroup(_Cameras):
         *,
         model: str | os.PathLike[str] = "default",
         backend: str = "cpu",
+        face_stage: str = "default",
         pixel_format: str | Sequence[str | None] | None = None,
         rotation: int | Sequence[int] = 0,
         driver_region: Sequence[Any] | None = None,
@@ -166,7 +170,7 @@ class MonitorGroup(_Cameras):
             name: _one_each(name, value, n) if isinstance(value, list | tuple) else [value] * n
             for name, value in options.items()
         }
-        super().__init__(model, backend, [{k: v[i] for k, v in lists.items()} for i in range(n)])
+        super().__init__(model, backend, face_stage, [{k: v[i] for k, v in lists.items()} for i in range(n)])
 
     def update(
         self,

@@ -16,6 +16,7 @@ from edgedrowsy.face.seat import Region
 from edgedrowsy.frames import Frame
 from edgedrowsy.freeze import FreezeWatch
 from edgedrowsy.latency import Stopwatch
+from edgedrowsy.paper.stream import PaperTemporalModel
 from edgedrowsy.state import Eyelids, State, Status
 from edgedrowsy.timeline import SLACK_S
 from edgedrowsy.vision import View, Vision
@@ -35,10 +36,12 @@ class Pipeline:
     """Arguments have been checked, and the caller holds the lock."""
 
     def __init__(
-        self, folder: Path, backend: Backend, cameras: int, watches: dict[str, Stopwatch]
+        self, folder: Path, backend: Backend, cameras: int, face_stage: str, watches: dict[str, Stopwatch]
     ) -> None:
-        self._vision = Vision(folder, backend, cameras)
-        self._temporal = TemporalModel(model_folder.load(folder, "drowsiness"), backend, cameras)
+        self._vision = Vision(folder, backend, cameras, face_stage)
+        model = model_folder.load(folder, "drowsiness")
+        temporal = PaperTemporalModel if model.settings["kind"] == "paper" else TemporalModel
+        self._temporal = temporal(model, backend, cameras)
         self._watches = watches
 
     def new_camera(
@@ -58,8 +61,7 @@ class Pipeline:
                     sightings.append((camera.view, frame, timeline.now))
 
         if sightings:  # The "eye image" and "eyelids distance" modules.
-            self._vision.see(sightings)
-            net_s, self._vision.eyelids.net_s = self._vision.eyelids.net_s, 0.0
+            net_s = self._vision.see(sightings)
             self._watches["eye_image"].add(perf_counter() - started - net_s)
             if net_s:
                 self._watches["eyelids"].add(net_s)

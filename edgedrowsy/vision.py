@@ -1,7 +1,9 @@
 """From frames to eyelid distances: the paper's "eye image" and "eyelids distance" modules."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
+from time import perf_counter
 
 from edgedrowsy import model_folder
 from edgedrowsy.backends import Backend, Runner
@@ -11,6 +13,8 @@ from edgedrowsy.face.seat import Region, Seat
 from edgedrowsy.face.track import Track
 from edgedrowsy.face.tracker import KEEP_SCORE, Tracker, holds_face
 from edgedrowsy.frames import Frame
+from edgedrowsy.paper import load_face_stage
+from edgedrowsy.paper.eyelids import remeasure
 
 
 class View:
@@ -25,19 +29,50 @@ class View:
 Sighting = tuple[View, Frame, float]  # The last is the frame's time on the camera's own clock.
 
 
+def _faces(sightings: Sequence[Sighting]) -> list[tuple[Frame, Track]]:
+    return [(frame, view.track) for view, frame, _ in sightings if view.track is not None]
+
+
 class Vision:
     """The three image nets, shared by all cameras and run on them as a batch."""
 
-    def __init__(self, folder: Path, backend: Backend, cameras: int) -> None:
+    def __init__(self, folder: Path, backend: Backend, cameras: int, face_stage: str) -> None:
         def load(name: str, capacity: int) -> Runner:
             return backend(model_folder.load(folder, name).graphs[name], capacity)
 
         self._tracker = Tracker(load("tracker", max(cameras, MOST_CANDIDATES)))
         self._finder = Finder(load("finder", 1), self._tracker)
-        self.eyelids = EyelidReader(load("eyelids", 2 * cameras))
+        self._eyelids = EyelidReader(load("eyelids", 2 * cameras))
+        self._paper_eyelids = self._paper_stage = None
+        if model_folder.has(folder, "paper_eyelids"):
+            self._paper_eyelids = load("paper_eyelids", 2 * cameras)
+        if face_stage == "paper":
+            self._paper_stage = load_face_stage()
 
-    def see(self, sightings: Sequence[Sighting]) -> None:
-        """Bring each view's track, and the eyes in it, up to its frame."""
+    def see(self, sightings: Sequence[Sighting]) -> float:
+        """Bring each view's track, and its eyes, up to its frame. Returns the eyelid nets' time."""
+        self._eyelids.net_s = 0.0
+        (self._detect if self._paper_stage else self._follow)(sightings)
+        if self._paper_eyelids and (faces := _faces(sightings)):
+            started = perf_counter()
+            remeasure(self._paper_eyelids, faces)
+            return self._eyelids.net_s + perf_counter() - started
+        return self._eyelids.net_s
+
+    def _detect(self, sightings: Sequence[Sighting]) -> None:
+        """The paper's way: a whole search on every frame. Our eyelid net is only the gate."""
+        assert self._paper_stage is not None
+        for view, frame, now in sightings:
+            found = self._paper_stage.search(frame, partial(view.seat.allows, frame))
+            view.track = track = view.seat.choose(frame, found, now)
+            if track is not None:
+                view.seat.occupy(frame, track, now)
+                others = [face for face in found if not face.overlaps(track)]
+                view.track = view.seat.review(frame, track, others, now) if view.seat.check_due(now) else track
+        if faces := _faces(sightings):
+            self._eyelids.gate(faces)
+
+    def _follow(self, sightings: Sequence[Sighting]) -> None:
         due = []
         for sighting in sightings:
             view, frame, now = sighting
@@ -57,14 +92,14 @@ class Vision:
                 view.track.fresh = False
 
     def _read_eyes(self, sightings: Sequence[Sighting]) -> list[Sighting]:
-        faces = [(frame, view.track) for view, frame, _ in sightings if view.track is not None]
-        if not faces or all(in_place := self.eyelids.read(faces)):
+        faces = _faces(sightings)
+        if not faces or all(in_place := self._eyelids.read(faces)):
             return []
         tracked = (sighting for sighting in sightings if sighting[0].track is not None)
         return [sighting for sighting, found in zip(tracked, in_place, strict=True) if not found]
 
     def _locate(self, sightings: Sequence[Sighting]) -> None:
-        if faces := [(frame, view.track) for view, frame, _ in sightings if view.track is not None]:
+        if faces := _faces(sightings):
             self._tracker.follow(faces)
         for view, frame, now in sightings:
             view.track = self._driver(view.seat, view.track, frame, now)

@@ -10,7 +10,7 @@ import edgedrowsy
 from edgedrowsy.cli import demo, evaluate, run, train
 from edgedrowsy.io.video import hide_secrets
 
-_EXTRAS = dict.fromkeys(("torch", "onnx", "cv2", "pandas", "sklearn", "matplotlib", "torchfile"), "train")
+_EXTRAS = dict.fromkeys(("torch", "onnx", "cv2", "pandas", "sklearn", "matplotlib", "torchfile"), "train") | {"dlib": "paper"}
 
 
 class _Parser(argparse.ArgumentParser):

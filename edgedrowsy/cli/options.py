@@ -18,8 +18,8 @@ def add_data(parser: argparse.ArgumentParser) -> None:
 
 def add_epochs(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--epochs", type=positive, default=8,
-        help="the most epochs for the paper's CNNs, which stop after 20 without gain (default: 8)",
+        "--epochs", type=positive, default=20,
+        help="the most epochs for the paper's CNNs (default: %(default)s)",
     )
 
 

@@ -12,6 +12,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_jsonl(parser)
     options.add_model(parser)
     parser.add_argument(
+        "--face-stage", default="default", choices=("default", "paper"),
+        help="paper is Viola-Jones and dlib, from the extra [paper]",
+    )
+    parser.add_argument(
         "--rotation", type=int, default=0, choices=(0, 90, 180, 270),
         help="degrees clockwise that make the picture upright",
     )
@@ -30,6 +34,6 @@ def execute(arguments: argparse.Namespace) -> int:
             raise ValueError("--jsonl names the video itself, and would overwrite it")
     elif source.isdecimal():
         source = int(source)
-    settings = {name: getattr(arguments, name) for name in ("model", "rotation", "driver_region")}
+    settings = {name: getattr(arguments, name) for name in ("model", "face_stage", "rotation", "driver_region")}
     with Monitor(**settings) as monitor, open_video(source) as video:
         return watch(monitor, video, jsonl)

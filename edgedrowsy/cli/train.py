@@ -6,14 +6,15 @@ from pathlib import Path
 from edgedrowsy import model_folder
 from edgedrowsy.cli import options
 
-STEPS = {"finder": 25_000, "tracker": 30_000, "eyelids": 45_000}  # Those of the shipped weights.
+STEPS = {"finder": 25_000, "tracker": 30_000, "eyelids": 32_000}  # Those of the shipped weights.
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("what", choices=("all", *model_folder.MODELS))
+    parser.add_argument("what", choices=("all", *model_folder.MODELS, "paper-eyelids", "paper-drowsiness"), help="all is the first four")
     options.add_data(parser)
     parser.add_argument("--output", type=Path, required=True, metavar="DIR", help="the model folder")
     parser.add_argument("--steps", type=options.positive, help=f"batches for an image net; default: {STEPS}")
+    options.add_epochs(parser)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--threads", type=options.positive, default=1, help="default: 1")
 
@@ -23,6 +24,7 @@ def execute(arguments: argparse.Namespace) -> int:
 
     from edgedrowsy.cli.progress import progress
     from edgedrowsy.training import drowsiness_model, image_models
+    from edgedrowsy.training.paper import models as paper
 
     torch.set_num_threads(arguments.threads)
     data, output, seed = arguments.data, arguments.output, arguments.seed
@@ -31,6 +33,10 @@ def execute(arguments: argparse.Namespace) -> int:
         with progress(name) as report:
             if name == "drowsiness":
                 drowsiness_model.train(data, output, seed)
+            elif name == "paper-eyelids":
+                paper.train_eyelids(data, output, arguments.epochs, seed, report)
+            elif name == "paper-drowsiness":
+                paper.train_drowsiness(data, output, arguments.epochs, seed)
             else:
                 image_models.train(name, data, output, arguments.steps or STEPS[name], seed, report)
         print(f"Trained {name} into {output}")

@@ -1,6 +1,7 @@
 """Resamples frames, at whatever times they come, to the model's steady clock."""
 
 import math
+from typing import Generic, TypeVar
 
 from edgedrowsy.timeline import SLACK_S
 
@@ -10,15 +11,18 @@ STEPS_PER_S = TICKS_PER_S // TICKS_PER_STEP
 
 _LONGEST_INTERVAL_S = 0.35  # Between frames further apart, the eyes were not seen.
 
+Value = TypeVar("Value", float, complex)
 
-class Resampler:
+
+class Resampler(Generic[Value]):
     """One value a tick. Across unseen time it holds the last value that was seen."""
 
-    def __init__(self, resting: float) -> None:
+    def __init__(self, resting: Value) -> None:
         self._next_tick = 0
-        self._value, self._was_seen, self._at = resting, False, 0.0
+        self._value: Value = resting
+        self._was_seen, self._at = False, 0.0
 
-    def update(self, value: float | None, now: float) -> tuple[int, list[float], float]:
+    def update(self, value: Value | None, now: float) -> tuple[int, list[Value], Value]:
         """The ticks up to `now`: how many went unseen, then the values seen; and the held value."""
         first, self._next_tick = self._next_tick, math.floor((now + SLACK_S) * TICKS_PER_S) + 1
         held, before, was_seen = self._value, self._at, self._was_seen

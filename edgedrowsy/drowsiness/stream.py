@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Sequence
+from typing import Any
 
 from edgedrowsy import _native
 from edgedrowsy.backends import Backend
@@ -14,17 +15,17 @@ from edgedrowsy.model_folder import Model
 class Stream:
     """One camera's share of the temporal model."""
 
-    def __init__(self, context_ticks: int, pool: _native.RingPool, memory_steps: int) -> None:
+    def __init__(self, context_ticks: int, pool: _native.RingPool, memory_steps: int, resting: Any = 1.0) -> None:
         self.pool, self.coverage = pool, Coverage()
         self.probabilities: tuple[float, ...] = ()
-        self.steps: deque[tuple[list[float], float]] = deque()  # Encoder input and weight.
-        self._resampler = Resampler(1.0)
-        self._context = deque([1.0] * context_ticks, maxlen=context_ticks)
+        self.steps: deque[tuple[Any, float]] = deque()  # Encoder input and weight.
+        self._resampler = Resampler(resting)
+        self._context = deque([resting] * context_ticks, maxlen=context_ticks)
         self._memory_steps = memory_steps
         self._ticks = self._seen_ticks = 0  # Within the step being filled.
 
     def feed(self, lids: Lids, now: float) -> None:
-        unseen, values, held = self._resampler.update(lids.relative, now)
+        unseen, values, held = self._resampler.update(self._sample(lids), now)
         if unseen:
             self.coverage.add_unseen(unseen)
             self._skip(unseen, held)
@@ -33,14 +34,20 @@ class Stream:
             self._seen_ticks += 1
             self._tick(value)
 
-    def _tick(self, value: float) -> None:
+    def _sample(self, lids: Lids) -> Any:
+        return lids.relative
+
+    def _complete_step(self, weight: float) -> None:
+        self.steps.append((list(self._context), weight))
+
+    def _tick(self, value: Any) -> None:
         self._context.append(value)
         self._ticks += 1
         if self._ticks == TICKS_PER_STEP:
-            self.steps.append((list(self._context), self._seen_ticks / TICKS_PER_STEP))
+            self._complete_step(self._seen_ticks / TICKS_PER_STEP)
             self._ticks = self._seen_ticks = 0
 
-    def _skip(self, ticks: int, held: float) -> None:
+    def _skip(self, ticks: int, held: Any) -> None:
         """Unseen steps need no encoder, so even an hour of them passes quickly."""
         while ticks and self._ticks:
             self._tick(held)
@@ -61,8 +68,13 @@ class TemporalModel:
         self._windows = [(length, cutoff) for length, cutoff in model.settings["windows"]]
 
     def new_stream(self) -> Stream:
-        pool = _native.RingPool(self._encoder.output.shape[1], self._windows)
-        return Stream(self._encoder.input.shape[1], pool, max(self._windows)[0])
+        return Stream(self._encoder.input.shape[1], self._new_pool(), max(self._windows)[0])
+
+    def _new_pool(self) -> _native.RingPool:
+        return _native.RingPool(self._encoder.output.shape[1], self._windows)
+
+    def _fill_head(self, stream: Stream, slot: int) -> None:
+        stream.pool.read(self._head.input, slot)
 
     def advance(self, streams: Sequence[Stream]) -> None:
         """Take in the streams' waiting steps, and update their probabilities."""
@@ -83,6 +95,6 @@ class TemporalModel:
                     stream.pool.push(features, slot, weight)
             waiting = [stream for stream, _ in encoded if stream.steps]
         for slot, stream in enumerate(streams):
-            stream.pool.read(self._head.input, slot)
+            self._fill_head(stream, slot)
         for stream, row in zip(streams, self._head.run(len(streams)).tolist(), strict=True):
             stream.probabilities = tuple(row)

@@ -7,7 +7,7 @@ from edgedrowsy.timeline import SLACK_S
 _TYPICAL_OPEN = 4.0
 _NARROWEST_RANGE = 1.5  # Lids that sink slowly must not drag "open" down to "shut".
 _SAMPLE_EVERY_S = 0.1
-_OPEN_SHARE, _OPEN_SAMPLES = 0.8, 3000  # Five minutes.
+OPEN_SHARE, _OPEN_SAMPLES = 0.8, 3000  # Five minutes.
 _SHUT_SHARE, _SHUT_BLINKS = 0.3, 40  # Many blinks are partial, so the deepest ones count.
 
 # How high "shut" can lie, as a share of "open". Our net reads shut eyes near 0, so there a blink
@@ -24,7 +24,7 @@ class Baseline:
     def __init__(self, calibration: Calibration) -> None:
         open_level, shut_level = calibration.open_level, calibration.shut_level
         self._open = RollingQuantile(
-            _OPEN_SHARE, _OPEN_SAMPLES, open_level or _TYPICAL_OPEN, 300 if open_level else 4
+            OPEN_SHARE, _OPEN_SAMPLES, open_level or _TYPICAL_OPEN, 300 if open_level else 4
         )
         self._shut = RollingQuantile(
             _SHUT_SHARE, _SHUT_BLINKS, shut_level or 0.0, 1 if shut_level is None else 10

@@ -22,7 +22,8 @@ class Lids:
         self.baseline = Baseline(calibration)
         self.closure = ClosureTimer()
         self.openness: float | None = None
-        self.relative: float | None = None  # The temporal model's input.
+        self.pair: tuple[float, float] | None = None  # An unseen eye copies the other.
+        self._asleep = False
         self._dips = DipFinder()
         self._reported_to, self._deepest = -1.0, 1.0
         self._spell: tuple[float, float] | None = None
@@ -31,19 +32,28 @@ class Lids:
     def shut(self) -> bool:
         return self.openness is not None and self.openness < SHUT_OPENNESS
 
+    @property
+    def relative(self) -> float | None:
+        """The default temporal model's input."""
+        return None if self.pair is None else self.to_relative(max(self.pair))
+
+    def to_relative(self, distance: float) -> float:
+        floor = self.baseline.shut * self._asleep
+        relative = (distance - floor) / (self.baseline.shut + self.baseline.range - floor)
+        return min(max(relative, 0.0), _WIDEST_RELATIVE)
+
     def update(self, right: float | None, left: float | None, now: float) -> tuple[Event, ...]:
         """The more open eye decides, so a wink is no closure. Returns what has just ended."""
         right, left = left if right is None else right, right if left is None else left
         if right is None or left is None:
-            self.openness = self.relative = None
+            self.openness = self.pair = None
             return ()
+        self.pair = right, left
         narrower, wider = (right, left) if right < left else (left, right)
         distance, baseline = min(max(wider, 0.0), WIDEST_EYELIDS), self.baseline
         self.openness = (distance - baseline.shut) / baseline.range
         self._spell = self.closure.update(self.openness, now) or self._spell
-        asleep = self.closure.since is not None and now - self.closure.since > _SURELY_SHUT_S
-        relative = self.openness if asleep else distance / (baseline.shut + baseline.range)
-        self.relative = min(max(relative, 0.0), _WIDEST_RELATIVE)
+        self._asleep = self.closure.since is not None and now - self.closure.since > _SURELY_SHUT_S
         dip = self._dips.update(distance, max(narrower, 0.0), baseline.range, now)
         if dip is not None:
             baseline.learn_shut(dip.trough)

@@ -13,6 +13,7 @@ def to_onnx(net: nn.Module, input_shape: tuple[int, ...]) -> bytes:
     with warnings.catch_warnings():
         # The newer exporter cannot write opset 17, which TensorRT 8.6 needs.
         warnings.simplefilter("ignore", DeprecationWarning)
+        warnings.filterwarnings("ignore", "Constant folding")
         torch.onnx.export(
             net.eval(),
             (torch.zeros(2, *input_shape),),

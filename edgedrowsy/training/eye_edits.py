@@ -38,6 +38,16 @@ def lower_lid(patch: np.ndarray, gap: float, new_gap: float, dice: random.Random
     return ((lowered + eye * (patch.astype(np.float32) - lowered)) * (1 - shadow)).astype(np.uint8)
 
 
+def reshape(patch: np.ndarray, factor: float, dice: random.Random) -> np.ndarray:
+    """Another person's eye: `factor` times as open, with the brow and the corners moved too."""
+    reach = dice.uniform(7.0, 12.0)
+    rows = _ROWS + (1 / factor - 1) * np.clip(_ROWS, -reach, reach)
+    rows += dice.gauss(0, 0.25) * np.minimum(_ROWS + reach, 0)
+    across = (_AXIS - _MIDDLE) / 15
+    rows += dice.gauss(0, 1.0) * (np.minimum(across**2, 1.5) - 0.4) + np.float32(_MIDDLE - 0.5)
+    return cv2.remap(patch, _COLUMNS, rows, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+
+
 def _lens(dice: random.Random) -> np.ndarray:
     turn = np.linspace(0, 2 * np.pi, 24, endpoint=False)
     circle = np.stack([np.cos(turn), np.sin(turn)], axis=1)

@@ -25,8 +25,8 @@ from edgedrowsy.training.lighting import Lighting
 from edgedrowsy.training.photos import FacePhoto
 
 # Eyes of each kind in a batch. Kinds that the data lacks are left out.
-_MIX = {"exact": 96, "shut": 30, "rough": 34, "infrared": 56, "hidden": 20}
-_COVERED, _NO_EYE = 12, 8
+_MIX = {"exact": 100, "shut": 28, "rough": 44, "infrared": 40, "hidden": 26}
+_COVERED, _NO_EYE = 12, 6
 _OPEN = (2.4, 9.0)  # Also the label of hidden eyes: one taken for visible must not read as shut.
 _LID_LINE_SPANS = 0.035  # A shut eye's landmarks lie this far below the open eye's centre.
 
@@ -72,6 +72,8 @@ def _label(face: FacePhoto, side: int) -> tuple[str, float, float, float] | None
 
 
 class EyelidTask:
+    weight_decay = 0.12  # Exact labels are few, and noisy.
+
     def __init__(
         self,
         faces: Sequence[FacePhoto],
@@ -120,6 +122,9 @@ class EyelidTask:
             gap = dice.uniform(-0.3, 0.75 * low)
             patch = eye_edits.lower_lid(patch, low, gap, dice)
             low, high = gap - 0.3, gap + 0.3
+        elif kind == "exact" and dice.random() < 0.4:
+            factor = math.exp(dice.gauss(0, 0.15))
+            patch, low, high = eye_edits.reshape(patch, factor, dice), low * factor, high * factor
         if kind != "hidden" and dice.random() < (0.3 if kind == "shut" else 0.15):
             eye_edits.add_glasses(patch, dice)
         if dice.random() < 0.06:
@@ -144,6 +149,7 @@ class EyelidTask:
         width = height * math.exp(dice.gauss(0, 0.06))
         if dice.random() < 0.12:  # Seen from the side, an eye is narrower.
             width *= dice.uniform(1.0, 1.45)
+        width *= -1 if dice.random() < 0.25 else 1
         side, loose = EYE_SPANS * PATCH_SPAN, dice.choice((0.02, 0.05, 0.1))
         x, y = (PATCH_PIXELS / 2 + side * min(max(dice.gauss(0, loose), -0.25), 0.25) for _ in "xy")
         affine = crop_affine(x, y, side * width, side * height, dice.gauss(0, 0.11), PIXELS)
@@ -174,4 +180,4 @@ class EyelidTask:
 
 def _by_group(eyes: Sequence[_Eye]) -> list[float]:
     counts = Counter(eye.group for eye in eyes)
-    return np.cumsum([counts[eye.group] ** -0.65 for eye in eyes]).tolist()
+    return np.cumsum([counts[eye.group] ** -0.75 for eye in eyes]).tolist()

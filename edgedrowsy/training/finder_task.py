@@ -22,6 +22,8 @@ _CENTRES = (np.arange(_CELLS, dtype=np.float32) + 0.5) * FINDER_STRIDE
 
 
 class FinderTask:
+    weight_decay = 0.05
+
     def __init__(self, faces: Sequence[FacePhoto], scenes: Sequence[np.ndarray], seed: int) -> None:
         self._faces, self._scenes = faces, scenes
         self._odds = collage.face_weights(faces)

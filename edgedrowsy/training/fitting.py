@@ -10,7 +10,12 @@ from torch import Tensor, nn
 Report = Callable[[int, int, float], None]  # The step, the number of steps, the recent loss.
 
 
+_RATE = 4e-3
+
+
 class Task(Protocol):
+    weight_decay: float
+
     def batch(self) -> tuple[np.ndarray, np.ndarray]:
         """Fresh network input and its targets."""
 
@@ -30,15 +35,15 @@ def _as_matrix(kernel: Tensor) -> Tensor:
     return kernel.permute(0, 2, 3, 1).flatten(1)  # A view, since kernels are channels-last.
 
 
-def fit(net: nn.Module, task: Task, steps: int, report: Report, rate: float = 4e-3) -> nn.Module:
+def fit(net: nn.Module, task: Task, steps: int, report: Report) -> nn.Module:
     """Muon trains the hidden convolutions, and AdamW the first and last layers and the norms."""
     net.train().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     kernels = [p for p in net.parameters() if p.ndim == 4][1:-1]
     matrices = [_as_matrix(kernel.detach()) for kernel in kernels]
     others = [p for p in net.parameters() if all(p is not kernel for kernel in kernels)]
     optimisers = (
-        torch.optim.Muon(matrices, rate, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.AdamW(others, rate, weight_decay=0.0, fused=True),
+        torch.optim.Muon(matrices, _RATE, weight_decay=task.weight_decay, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.AdamW(others, _RATE, weight_decay=0.0, fused=True),
     )
     recent = 0.0
     for step in range(steps):
@@ -53,7 +58,7 @@ def fit(net: nn.Module, task: Task, steps: int, report: Report, rate: float = 4e
             matrix.grad = _as_matrix(kernel.grad)
         for optimiser in optimisers:
             share = min((step + 1) / 100, 1.0, 1.3 * (1 - step / steps))
-            optimiser.param_groups[0]["lr"] = rate * share
+            optimiser.param_groups[0]["lr"] = _RATE * share
             optimiser.step()
         recent += (loss.item() - recent) / min(step + 1, 200)
         report(step + 1, steps, recent)

@@ -6,11 +6,11 @@ import torch
 from torch import Tensor
 
 from edgedrowsy.drowsiness.clock import STEPS_PER_S
+from edgedrowsy.paper.spec import WINDOW_STEPS
 from edgedrowsy.state import TIMESCALES_S
 
 Window = tuple[int, int]  # Its length in steps, and the sigmoid's cut-off; 0 is a plain mean.
 
-WINDOW_STEPS = 60 * STEPS_PER_S
 PAPER_WINDOWS: list[Window] = [
     *((WINDOW_STEPS, seconds * STEPS_PER_S) for seconds in TIMESCALES_S[:3]),
     (WINDOW_STEPS, 0),

@@ -24,6 +24,8 @@ _View = tuple[np.ndarray, float, float, float, float]  # A scene, x, y, signed s
 
 
 class TrackerTask:
+    weight_decay = 0.05
+
     def __init__(self, faces: Sequence[FacePhoto], scenes: Sequence[np.ndarray], seed: int) -> None:
         self._faces, self._scenes = faces, scenes
         self._odds = collage.face_weights(faces)

@@ -1,0 +1,71 @@
+"""Streams the paper's temporal CNN, exactly, through the same ring pool as the default model."""
+
+from collections import deque
+from collections.abc import Sequence
+from itertools import islice
+
+import numpy as np
+
+from edgedrowsy import _native
+from edgedrowsy.backends import Backend
+from edgedrowsy.drowsiness.clock import TICKS_PER_STEP, Resampler
+from edgedrowsy.drowsiness.stream import Stream, TemporalModel
+from edgedrowsy.eyes.lids import Lids
+from edgedrowsy.model_folder import Model
+from edgedrowsy.paper.spec import CONTEXT_TICKS, EDGE_STEPS, EDGE_TICKS, WINDOW_STEPS
+
+_WINDOW_TICKS = WINDOW_STEPS * TICKS_PER_STEP
+
+
+class PaperStream(Stream):
+    """The two eyes ride the default stream's clock as one complex number: right + 1j * left."""
+
+    def __init__(self, pool: _native.RingPool, open_level: float) -> None:
+        super().__init__(_WINDOW_TICKS + TICKS_PER_STEP, pool, WINDOW_STEPS, complex(open_level, open_level))
+        self._open_level = open_level
+        self.weights = deque([0.0] * WINDOW_STEPS, maxlen=WINDOW_STEPS)
+
+    def _sample(self, lids: Lids) -> complex | None:
+        """This driver's distances, stretched so that their open level is the data set's."""
+        if lids.pair is None:
+            return None
+        right, left = (self._open_level * lids.to_relative(distance) for distance in lids.pair)
+        return complex(right, left)
+
+    def _complete_step(self, weight: float) -> None:
+        """The step that goes to the ring is the one whose features have just stopped changing."""
+        self.weights.append(weight)
+        newest = list(islice(reversed(self._context), CONTEXT_TICKS))[::-1]
+        self.steps.append((_pairs(newest), self.weights[-1 - EDGE_STEPS]))
+
+    def _skip(self, ticks: int, held: complex) -> None:
+        kept = _WINDOW_TICKS + TICKS_PER_STEP
+        for _ in range(min(ticks, kept + ticks % TICKS_PER_STEP)):
+            self._tick(held)
+
+    def ends(self) -> np.ndarray:
+        """The distances at the two ends of the window, then those steps' weights."""
+        stop = len(self._context) - self._ticks
+        spans = (stop - _WINDOW_TICKS, stop - _WINDOW_TICKS + EDGE_TICKS), (stop - EDGE_TICKS, stop)
+        distances = [_pairs(list(islice(self._context, *span))).ravel() for span in spans]
+        weights = list(self.weights)
+        return np.concatenate([*distances, weights[:EDGE_STEPS], weights[-EDGE_STEPS:]])
+
+
+def _pairs(ticks: Sequence[complex]) -> np.ndarray:
+    return np.array(ticks, np.complex64).view(np.float32).reshape(-1, 2)
+
+
+class PaperTemporalModel(TemporalModel):
+    def __init__(self, model: Model, backend: Backend, cameras: int) -> None:
+        super().__init__(model, backend, cameras)
+        self._open_level = model.settings["open_level"]
+        self._pooled = np.zeros((1, len(self._windows), self._encoder.output.shape[1] + 1), "f4")
+
+    def new_stream(self) -> Stream:
+        return PaperStream(self._new_pool(), self._open_level)
+
+    def _fill_head(self, stream: Stream, slot: int) -> None:
+        assert isinstance(stream, PaperStream)
+        stream.pool.read(self._pooled, 0)
+        np.concatenate([self._pooled.ravel(), stream.ends()], out=self._head.input[slot])

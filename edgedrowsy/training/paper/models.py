@@ -1,0 +1,41 @@
+"""Trains the paper's two CNNs from a data folder into a model folder."""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from edgedrowsy import model_folder
+from edgedrowsy.eyes.baseline import OPEN_SHARE
+from edgedrowsy.paper.spec import EYE_PIXELS
+from edgedrowsy.training import export, photos, pvt
+from edgedrowsy.training.fitting import Report
+from edgedrowsy.training.paper import eyelid_net, streaming, temporal_fit
+from edgedrowsy.training.paper.temporal_net import TemporalNet
+
+
+def train_eyelids(data: Path, output: Path, epochs: int, seed: int, report: Report) -> None:
+    tables = (photos.face_table(data, split) for split in ("train", "validation"))
+    training, validation = (photos.load_faces(data, t[t["gap0"].notna()]) for t in tables)
+    net = eyelid_net.fit(training, validation, epochs, seed, report)
+    model = model_folder.Model({"paper_eyelids": export.to_onnx(net, (1, EYE_PIXELS, EYE_PIXELS))}, {})
+    model_folder.save(output, "paper_eyelids", model, {"epochs": epochs, "seed": seed, "faces": len(training)})
+
+
+def train_drowsiness(data: Path, output: Path, epochs: int, seed: int) -> None:
+    """The first fold's validation subjects choose the epoch; all the others train."""
+    recordings = pvt.load_recordings(data)
+    held = pvt.load_folds(data, recordings)[0].validation
+    training, validation = ([r for r in recordings if (r.subject in held) == v] for v in (False, True))
+    net, _ = temporal_fit.fit(training, validation, temporal_fit.slow_shares(recordings), True, epochs, seed)
+    open_level = np.median([np.quantile(r.held_eyelids().max(axis=1), OPEN_SHARE) for r in training])
+    model = streaming.to_model(net, round(float(open_level), 3))
+    model_folder.save(output, "drowsiness", model, {"epochs": epochs, "seed": seed, "recordings": len(training)})
+    torch.save(net.state_dict(), output / "drowsiness.pt")
+
+
+def load_net(folder: Path) -> TemporalNet:
+    """The whole-window torch model behind a folder's drowsiness graphs."""
+    net = TemporalNet(0.0)
+    net.load_state_dict(torch.load(folder / "drowsiness.pt", weights_only=True))
+    return net.eval()
