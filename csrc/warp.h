@@ -36,14 +36,18 @@ constexpr float kBlue = 0.114f, kGreen = 0.587f, kRed = 0.299f;  // ITU-R BT.601
 // A cell is averaged over this many of its rows at most, which keeps 4K frames cheap.
 constexpr int kMaxCellRows = 4;
 
+EDGEDROWSY_SHARED std::uint16_t read16(const std::uint8_t* at) {
+  std::uint16_t value;
+  memcpy(&value, at, sizeof value);  // The buffer need not be aligned.
+  return value;
+}
+
 EDGEDROWSY_SHARED float luma(const Plane& plane, int x, int y) {
   const std::uint8_t* at = plane.data + y * plane.row_stride + x * plane.column_stride;
   if (plane.pixel == Pixel::kGray8) return at[0];
   if (plane.pixel == Pixel::kBgr8)
     return kBlue * at[0] + kGreen * at[plane.channel_stride] + kRed * at[2 * plane.channel_stride];
-  std::uint16_t value;
-  std::memcpy(&value, at, sizeof value);  // The buffer need not be aligned.
-  return value;
+  return read16(at);
 }
 
 EDGEDROWSY_SHARED float clamp(float value, float low, float high) {

@@ -9,6 +9,8 @@
 namespace edgedrowsy::cpu {
 namespace {
 
+constexpr float kOutside = std::numeric_limits<float>::quiet_NaN();
+
 // The cells that a crop touches.
 struct Window {
   int cell, left, top, columns, rows;
@@ -105,10 +107,12 @@ void sum_strided(const Plane plane, int x, int y, int count, int cell, float* __
     for (int at = 0; at < count; ++at) line[at] += luma(plane, x + at, y + cell_row(cell, i));
 }
 
-// The same sum with the strides as constants, which lets it vectorise.
-void sum_packed16(const Plane& plane, int x, int y, int count, int cell, float* line) {
-  sum_strided({plane.data, plane.width, plane.height, plane.row_stride, 2, 0, Pixel::kGray16}, x, y,
-              count, cell, line);
+void sum_packed16(const Plane& plane, int x, int y, int count, int cell, float* __restrict line) {
+  std::fill_n(line, count, 0.0f);
+  for (int i = 0; i < cell_rows(cell); ++i) {
+    const std::uint8_t* row = plane.data + (y + cell_row(cell, i)) * plane.row_stride + 2 * x;
+    for (int at = 0; at < count; ++at) line[at] += read16(row + 2 * at);
+  }
 }
 
 template <int kCell>  // 0 takes the size at run time.
@@ -168,11 +172,10 @@ void sample(const Plane& plane, const Affine map, const Window window, const flo
       const float column = cell_position(x - left, per_cell, window.columns);
       const float row = cell_position(y - top, per_cell, window.rows);
       const int whole_column = static_cast<int>(column), whole_row = static_cast<int>(row);
-      const float fraction = column - whole_column;
       index[u] = whole_row * pitch + whole_column;
       down[u] = row - whole_row;
-      across[u] = inside(x, y, frame_width, frame_height) ? fraction
-                                                          : std::numeric_limits<float>::quiet_NaN();
+      // Adding NaN rather than choosing it leaves GCC no branch to make.
+      across[u] = column - whole_column + (inside(x, y, frame_width, frame_height) ? 0.0f : kOutside);
     }
     for (int u = 0; u < width; ++u) {
       const float* at = cells + index[u];

@@ -8,12 +8,14 @@ import numpy as np
 
 from edgedrowsy.backends import Runner
 from edgedrowsy.face.track import Track
-from edgedrowsy.face.tracker import SURE_SCORE, Tracker, holds_face
+from edgedrowsy.face.tracker import Tracker, holds_face
 from edgedrowsy.frames import Frame
 from edgedrowsy.netspec import FINDER_HEIGHT, FINDER_PIXELS, FINDER_STRIDE
 
 MOST_CANDIDATES = 6
 _PROPOSE_SCORE = -1.0  # The finder's logit.
+_ACCEPT_SCORE = 3.5  # That plus the tracker's: the two nets are fooled by different things.
+_SMALLEST_SHARE = 0.11  # Of the frame's shorter side.
 
 # The frame's shorter side in tile pixels. The first finds faces of 12 to 45% of it; the second, 30
 # to 115%.
@@ -40,15 +42,23 @@ class Finder:
 
     def search(self, frame: Frame, wanted: Callable[[Track], bool]) -> list[Track]:
         """The faces in the frame, largest first, of those whose rough place is `wanted`."""
-        guesses = (guess for guess in self._propose(frame) if wanted(guess))
-        candidates = _distinct(guesses)
+        proposals = self._propose(frame)
+        candidates = _distinct(filter(wanted, proposals))
         if candidates:
             self._tracker.follow([(frame, track) for track in candidates])
-        faces = [track for track in candidates if holds_face(frame, track, SURE_SCORE)]
+        smallest = _SMALLEST_SHARE * min(frame.width, frame.height)
+        faces = [
+            track
+            for track in candidates
+            if holds_face(frame, track, 0.0, margin=0.05)
+            and track.height > smallest
+            and track.score + proposals[track] > _ACCEPT_SCORE
+        ]
         faces = _distinct(sorted(faces, key=lambda track: -track.score))
         return sorted(filter(wanted, faces), key=lambda track: -track.height)
 
-    def _propose(self, frame: Frame) -> list[Track]:
+    def _propose(self, frame: Frame) -> dict[Track, float]:
+        """Rough faces and their logits, likeliest first."""
         found = []
         for left, top, side in _tiles(frame.width, frame.height):
             frame.crop(self._net.input, 0, left + side / 2, top + side / 2, side, 0.0)
@@ -59,7 +69,7 @@ class Finder:
                 x = left + (column + 0.5 + dx) * FINDER_STRIDE * scale
                 y = top + (row + 0.5 + dy) * FINDER_STRIDE * scale
                 found.append((score, x, y, FINDER_HEIGHT * math.exp(min(log_height, 2)) * scale))
-        return [Track(*place) for _, *place in sorted(found, reverse=True)]
+        return {Track(*place): score for score, *place in sorted(found, reverse=True)}
 
 
 def _distinct(tracks: Iterable[Track]) -> list[Track]:

@@ -7,7 +7,7 @@ from edgedrowsy.face.track import Track
 from edgedrowsy.frames import Frame
 from edgedrowsy.netspec import TRACKER_HEIGHTS
 
-# Logits. It takes more to believe in a new face than to keep one.
+# The tracker's logits.
 SURE_SCORE = 3.0
 KEEP_SCORE = -0.5
 _HOPELESS_SCORE = -3.0
@@ -36,11 +36,13 @@ class Tracker:
                 return
 
 
-def holds_face(frame: Frame, track: Track, least_score: float) -> bool:
-    """Whether the tracker's last look showed a face that could be one in this frame."""
+def holds_face(frame: Frame, track: Track, least_score: float, margin: float = -0.2) -> bool:
+    """Whether the tracker's last look showed a face that could be one in this frame.
+
+    `margin` is how far inside the frame its centre must lie, in face heights.
+    """
     return (
         track.score > least_score
         and 12 < track.height < 2.5 * min(frame.width, frame.height)
-        and -0.2 * track.height < track.x < frame.width + 0.2 * track.height
-        and -0.2 * track.height < track.y < frame.height + 0.2 * track.height
+        and min(track.x, track.y, frame.width - track.x, frame.height - track.y) > margin * track.height
     )

@@ -40,23 +40,22 @@ class PaperFaceStage:
         )
         try:
             self._cascade = cv2.CascadeClassifier(cascade)
-            self._predictor = dlib.shape_predictor(landmarks)
+            self.predictor = dlib.shape_predictor(landmarks)
         except (RuntimeError, SystemError, cv2.error) as error:
             raise ModelError(f"cannot load {cascade} and {landmarks}: {error}") from None
 
-    def landmarks(self, frame: Frame) -> list[tuple[float, np.ndarray]]:
+    def landmarks(self, gray: np.ndarray) -> list[tuple[float, np.ndarray]]:
         """Each face's box width and (68, 2) landmarks, largest first."""
-        gray = frame.upright_gray()
         smallest = max(round(_SMALLEST_SHARE * min(gray.shape)), 24)
         boxes = self._cascade.detectMultiScale(gray, 1.2, 4, minSize=(smallest, smallest))
         faces = []
         for x, y, width, height in sorted(np.reshape(boxes, (-1, 4)).tolist(), key=lambda b: -b[2]):
-            shape = self._predictor(gray, dlib.rectangle(x, y, x + width, y + height))
+            shape = self.predictor(gray, dlib.rectangle(x, y, x + width, y + height))
             faces.append((width, np.array([(p.x, p.y) for p in shape.parts()]) + 0.5))
         return faces
 
     def search(self, frame: Frame, wanted: Callable[[Track], bool]) -> list[Track]:
-        return list(filter(wanted, (to_track(*face) for face in self.landmarks(frame))))
+        return list(filter(wanted, (to_track(*face) for face in self.landmarks(frame.upright_gray()))))
 
 
 def to_track(box_width: float, points: np.ndarray) -> Track:
