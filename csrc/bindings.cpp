@@ -5,11 +5,11 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 
 #include "cpu/digest.h"
 #include "cpu/ring_pool.h"
 #include "cpu/warp.h"
+#include "python.h"
 
 namespace py = pybind11;
 using namespace py::literals;
@@ -20,7 +20,6 @@ namespace {
 using Floats = py::array_t<float, py::array::c_style>;
 
 Plane view(const py::array& image) {
-  constexpr py::ssize_t kLongestSide = 1 << 14;  // Keeps every cell's index inside an int.
   const py::dtype type = image.dtype();
   const bool bytes = type.kind() == 'u' && type.itemsize() == 1;
   const bool gray = image.ndim() == 2 && (bytes || type.equal(py::dtype::of<std::uint16_t>()));
@@ -43,9 +42,9 @@ struct Crop {
 };
 
 Crop crop_at(Floats& crops, py::ssize_t slot) {
-  constexpr py::ssize_t kLongestSide = 1 << 13;
+  constexpr py::ssize_t kLongestCrop = 1 << 13;
   if (crops.ndim() != 4 || crops.shape(1) != 1 || crops.size() == 0 ||
-      crops.shape(2) > kLongestSide || crops.shape(3) > kLongestSide)
+      crops.shape(2) > kLongestCrop || crops.shape(3) > kLongestCrop)
     throw py::value_error("crops must have the shape (n, 1, height, width), at most 8192 a side");
   if (slot < 0 || slot >= crops.shape(0)) throw py::index_error("no such crop");
   return {crops.mutable_data(slot), static_cast<int>(crops.shape(3)),
@@ -76,25 +75,41 @@ std::uint64_t digest(const py::array& image, int rows) {
   return cpu::digest(plane, std::min(rows, plane.height));
 }
 
-void push(cpu::RingPool& pool, const Floats& features, py::ssize_t slot, float weight) {
-  if (features.ndim() != 2 || features.shape(1) != pool.channels())
-    throw py::value_error("features must have the shape (n, channels)");
-  if (slot < 0 || slot >= features.shape(0)) throw py::index_error("no such row of features");
-  if (!(weight >= 0.0f) || std::isinf(weight))
-    throw py::value_error("a weight must be finite and not negative");
-  const float* row = features.data(slot);
-  const py::gil_scoped_release unlocked;
-  pool.push(row, weight);
-}
+class RingPools {
+ public:
+  RingPools(std::size_t streams, int channels, const python::Windows& windows)
+      : pools_(streams, cpu::RingPool(channels, python::to_windows(windows))) {}
 
-void read_means(const cpu::RingPool& pool, Floats out, py::ssize_t slot) {
-  if (out.ndim() != 3 || out.shape(1) != pool.windows() || out.shape(2) != pool.channels() + 1)
-    throw py::value_error("out must have the shape (n, windows, channels + 1)");
-  if (slot < 0 || slot >= out.shape(0)) throw py::index_error("no such row of out");
-  float* row = out.mutable_data(slot);
-  const py::gil_scoped_release unlocked;
-  pool.read(row);
-}
+  void push(const python::Steps& given, const Floats& features) {
+    const std::vector<PoolStep> steps = python::to_steps(given, pools_.size());
+    if (features.ndim() != 2 || features.shape(1) != pools_.at(0).channels() ||
+        features.shape(0) < py::ssize_t_cast(steps.size()))
+      throw py::value_error("features must have the shape (steps or more, channels)");
+    const float* row = features.data();
+    const py::gil_scoped_release unlocked;
+    for (const PoolStep& step : steps) {
+      cpu::RingPool& pool = pools_[step.stream];
+      pool.skip(step.idle);
+      if (step.weight > 0.0f) pool.push(row, step.weight);
+      row += pool.channels();
+    }
+  }
+
+  void read(const std::vector<std::size_t>& streams, Floats out) const {
+    const py::ssize_t size = pools_.at(0).windows() * (pools_[0].channels() + 1);
+    const py::ssize_t pitch = out.ndim() > 1 && out.size() ? out.size() / out.shape(0) : 0;
+    if (pitch < size || out.shape(0) < py::ssize_t_cast(streams.size()))
+      throw py::value_error("out needs a row of windows * (channels + 1) values for each stream");
+    float* rows = out.mutable_data();
+    const py::gil_scoped_release unlocked;
+    for (std::size_t i = 0; i < streams.size(); ++i) pools_.at(streams[i]).read(rows + i * pitch);
+  }
+
+  void clear(std::size_t stream) { pools_.at(stream).clear(); }
+
+ private:
+  std::vector<cpu::RingPool> pools_;
+};
 
 }  // namespace
 
@@ -104,14 +119,10 @@ PYBIND11_MODULE(_native, module) {
              "level"_a);
   module.def("normalise", &normalise, "crops"_a.noconvert());
   module.def("digest", &digest, "image"_a.noconvert(), "rows"_a);
-  py::class_<cpu::RingPool>(module, "RingPool")
-      .def(py::init([](int channels, const std::vector<std::pair<int, int>>& pairs) {
-             std::vector<PoolWindow> windows;
-             for (const auto& [length, cutoff] : pairs) windows.push_back({length, cutoff});
-             return cpu::RingPool(channels, std::move(windows));
-           }),
-           "channels"_a, "windows"_a)
-      .def("push", &push, "features"_a.noconvert(), "slot"_a, "weight"_a)
-      .def("read", &read_means, "out"_a.noconvert(), "slot"_a)
-      .def("clear", &cpu::RingPool::clear);
+  py::class_<RingPools>(module, "RingPools")
+      .def(py::init<std::size_t, int, const python::Windows&>(), "streams"_a, "channels"_a,
+           "windows"_a)
+      .def("push", &RingPools::push, "steps"_a, "features"_a.noconvert())
+      .def("read", &RingPools::read, "streams"_a, "out"_a.noconvert())
+      .def("clear", &RingPools::clear, "stream"_a);
 }

@@ -5,7 +5,10 @@
 // afresh on each lap, so rounding cannot build up, however long the stream.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
+#include <stdexcept>
+#include <vector>
 
 #include "device.h"
 
@@ -39,8 +42,36 @@ EDGEDROWSY_SHARED float edge_weight(const PoolWindow& window, int age) {
 }
 
 // Rows in a ring: whole blocks, with one to spare so that no window reaches the block being filled.
-EDGEDROWSY_SHARED int ring_capacity(int longest) {
+inline int ring_capacity(int channels, const std::vector<PoolWindow>& windows) {
+  constexpr int kMostChannels = 4096, kMostSteps = 100000;
+  if (channels < 1 || channels > kMostChannels || windows.empty())
+    throw std::invalid_argument("a ring pool needs 1 to 4096 channels and at least one window");
+  int longest = 0;
+  for (const PoolWindow& window : windows) {
+    if (window.length < 1 || window.length > kMostSteps || window.cutoff < 0 ||
+        window.cutoff > kMostSteps)
+      throw std::invalid_argument("a pooling window spans 1 to 100000 steps");
+    longest = std::max(longest, reach_steps(window));
+  }
   return (longest + 2 * kBlockSteps - 1) / kBlockSteps * kBlockSteps;
+}
+
+// One stream's turn: `idle` steps without weight, then one step if `weight` is positive.
+struct PoolStep {
+  int stream, idle;
+  float weight;
+};
+
+// Stores one channel of a new row, and keeps its block's sum.
+EDGEDROWSY_SHARED void store(float* rows, float* blocks, int width, int row, int channel, float value) {
+  float& block = blocks[row / kBlockSteps * width + channel];
+  block = (row % kBlockSteps == 0 ? 0.0f : block) + value;
+  rows[row * width + channel] = value;
+}
+
+// The last channel holds the weight itself. Features are not read for a step without weight.
+EDGEDROWSY_SHARED float weighted(const float* features, int width, int channel, float weight) {
+  return weight > 0.0f && channel < width - 1 ? weight * features[channel] : weight;
 }
 
 // Calls add_row(row, weight) and add_block(block) for all that a window sums.

@@ -31,6 +31,8 @@ struct Affine {
   float xu, xv, x0, yu, yv, y0;
 };
 
+constexpr int kLongestSide = 1 << 14;  // Keeps every pixel's index inside an int.
+
 constexpr float kBlue = 0.114f, kGreen = 0.587f, kRed = 0.299f;  // ITU-R BT.601
 
 // A cell is averaged over this many of its rows at most, which keeps 4K frames cheap.

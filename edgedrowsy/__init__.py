@@ -2,7 +2,7 @@
 
 from edgedrowsy.alerts.settings import AlertSettings
 from edgedrowsy.calibration import Calibration
-from edgedrowsy.errors import ModelError, VideoError
+from edgedrowsy.errors import BackendError, ModelError, VideoError
 from edgedrowsy.io.video import VideoFrame, open_video
 from edgedrowsy.latency import Latency, ModuleLatency
 from edgedrowsy.monitor import Monitor, MonitorGroup
@@ -13,6 +13,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Alert",
     "AlertSettings",
+    "BackendError",
     "Calibration",
     "Event",
     "EventKind",

@@ -20,14 +20,17 @@ def normalise(crops: NDArray[np.float32]) -> None:
 def digest(image: NDArray[Any], rows: int) -> int:
     """A hash of that many evenly spread rows of a grey or BGR image."""
 
-class RingPool:
-    """Weighted means over `(length, cutoff)` windows of steps; a cutoff of 0 is a plain mean."""
+class RingPools:
+    """For each stream, weighted means over `(length, cutoff)` windows; cutoff 0 is a plain mean."""
 
-    def __init__(self, channels: int, windows: Sequence[tuple[int, int]]) -> None: ...
-    def push(self, features: NDArray[np.float32], slot: int, weight: float) -> None:
-        """Add `features[slot]` as the newest step."""
+    def __init__(self, streams: int, channels: int, windows: Sequence[tuple[int, int]]) -> None: ...
+    def push(self, steps: Sequence[tuple[int, int, float]], features: NDArray[np.float32]) -> None:
+        """For the i-th `(stream, idle, weight)`, add `idle` weightless steps, then `features[i]`.
 
-    def read(self, out: NDArray[np.float32], slot: int) -> None:
-        """Write each window's means, then its total weight, to `out[slot]`."""
+        With a weight of 0 only the idle steps are added.
+        """
 
-    def clear(self) -> None: ...
+    def read(self, streams: Sequence[int], out: NDArray[np.float32]) -> None:
+        """Start `out[i]` with the i-th stream's windows: each one's means, then its weight."""
+
+    def clear(self, stream: int) -> None: ...

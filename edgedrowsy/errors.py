@@ -11,3 +11,7 @@ class ModelError(ValueError):
 
 class DataError(ValueError):
     """Training or evaluation data is missing or not in the documented format."""
+
+
+class BackendError(RuntimeError):
+    """The GPU, its driver, TensorRT or an engine is missing or cannot be trusted."""

@@ -1,5 +1,6 @@
 """A camera's frames: checked, seen upright, and cropped straight from the caller's buffer."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -64,8 +65,14 @@ class Frame:
         if self._rotation:
             x, y = self.stored(x, y)
             roll -= self._rotation * (np.pi / 180)
-        affine = crop_affine(x, y, side, abs(side), roll, crops.shape[3])
+        self._warp(crop_affine(x, y, side, abs(side), roll, crops.shape[3]), crops, slot)
+
+    def _warp(self, affine: Sequence[float], crops: NDArray[np.float32], slot: int) -> None:
         _native.warp(self.pixels, affine, crops, slot, self._level)
+
+    def digest(self, rows: int) -> int:
+        """A hash of that many evenly spread rows."""
+        return _native.digest(self.pixels, rows)
 
 
 class FrameFormat:
@@ -78,42 +85,45 @@ class FrameFormat:
             raise ValueError(f"rotation must be 0, 90, 180 or 270, not {rotation!r}")
         if bit_depth is not None and bit_depth not in range(8, 17):
             raise ValueError(f"bit_depth must be 8 to 16, not {bit_depth!r}")
-        self._name, self._rotation = pixel_format, int(rotation)
+        self._name, self.rotation = pixel_format, int(rotation)
         self._wide_level = 2.0 ** ((bit_depth or 8) - 8)
         self._layout: tuple[object, ...] = ()
-        self._index: Any = None
-        self._level = 1.0
+        self._reading: tuple[Any, float] = None, 1.0
 
     def read(self, image: NDArray[Any]) -> Frame:
         if not isinstance(image, np.ndarray):
-            raise TypeError(f"image must be a numpy array or None, not {type(image).__name__}")
-        if (layout := (image.shape, image.dtype)) != self._layout:
-            self._index = self._luma_index(image)
-            self._level = self._wide_level if image.dtype == np.uint16 else 1.0
-            self._layout = layout
-        pixels = image if self._index is None else image[self._index]
-        return Frame(pixels, self._rotation, self._level)
+            hint = "; GPU arrays need backend='tensorrt'" * hasattr(image, "__cuda_array_interface__")
+            raise TypeError(f"image must be a numpy array or None, not {type(image).__name__}{hint}")
+        index, level = self.check(image.shape, image.dtype)
+        return Frame(image if index is None else image[index], self.rotation, level)
 
-    def _luma_index(self, image: NDArray[Any]) -> Any:
-        """The index that turns the image into a grey or BGR view; None if it is one."""
-        channels = {2: 1, 3: image.shape[-1] if image.ndim else 0}.get(image.ndim, 0)
+    def check(self, shape: tuple[int, ...], dtype: np.dtype) -> tuple[Any, float]:
+        """The index that makes such an image a grey or BGR view, if it needs one; and its level."""
+        if (shape, dtype) != self._layout:
+            index = self._luma_index(shape, dtype)
+            self._reading = index, self._wide_level if dtype == np.uint16 else 1.0
+            self._layout = shape, dtype
+        return self._reading
+
+    def _luma_index(self, shape: tuple[int, ...], dtype: np.dtype) -> Any:
+        channels = 1 if len(shape) == 2 else shape[2] if len(shape) == 3 else 0
         name = self._name or _GUESSES.get(channels)
         if name is None:
             raise ValueError(
-                f"an image of shape {image.shape} is neither grey (h, w) nor BGR(A) (h, w, 3 or 4);"
+                f"an image of shape {shape} is neither grey (h, w) nor BGR(A) (h, w, 3 or 4);"
                 " for other layouts, set pixel_format"
             )
         if channels != _CHANNELS[name]:
             wanted = "2-D" if _CHANNELS[name] == 1 else f"of shape (h, w, {_CHANNELS[name]})"
-            raise ValueError(f"a {name} image is {wanted}, but this one has shape {image.shape}")
-        if image.dtype != np.uint8 and not (name == "gray" and image.dtype == np.uint16):
-            raise TypeError(f"image must be uint8, or uint16 if grey, not {image.dtype}")
-        height, width = image.shape[:2]
+            raise ValueError(f"a {name} image is {wanted}, but this one has shape {shape}")
+        if dtype != np.uint8 and not (name == "gray" and dtype == np.uint16):
+            raise TypeError(f"image must be uint8, or uint16 if grey, not {dtype}")
+        height, width = shape[:2]
         planar = name in ("nv12", "i420")
         if planar:
             if height % 3 or width % 2:
                 raise ValueError(
-                    f"a {name} image has shape (h * 3 / 2, w) with even h and w, not {image.shape}"
+                    f"a {name} image has shape (h * 3 / 2, w) with even h and w, not {shape}"
                 )
             height = height // 3 * 2
         shorter, longer = sorted((width, height))
@@ -124,6 +134,6 @@ class FrameFormat:
             )
         if name in ("rgb", "rgba"):
             return np.s_[:, :, 2::-1]
-        if channels < 3 and image.ndim == 3:
+        if channels < 3 and len(shape) == 3:
             return np.s_[:height, :, int(name == "uyvy")]
-        return np.s_[:height] if planar else None
+        return np.s_[:height, :] if planar else None

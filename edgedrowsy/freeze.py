@@ -1,9 +1,8 @@
 """Notices a camera that keeps delivering the same picture."""
 
-from edgedrowsy import _native
-from edgedrowsy.frames import Frame
+from edgedrowsy.frames import LONGEST_SIDE, Frame
 
-_GLANCE_ROWS = 3
+GLANCE_ROWS = 3
 _SUSPECT_S = 0.25  # Cameras repeat a frame or two as a matter of course.
 
 
@@ -15,13 +14,13 @@ class FreezeWatch:
         self._whole: int | None = None
         self._glance_since = self._since = 0.0
 
-    def frozen_s(self, frame: Frame, now: float) -> float:
-        glance = _native.digest(frame.pixels, _GLANCE_ROWS)
+    def frozen_s(self, frame: Frame, glance: int, now: float) -> float:
+        """`glance` is the hash of GLANCE_ROWS rows."""
         if glance != self._glance:
             self._glance, self._whole = glance, None
             self._glance_since = self._since = now
         elif now - self._glance_since >= _SUSPECT_S:
-            whole = _native.digest(frame.pixels, len(frame.pixels))
+            whole = frame.digest(LONGEST_SIDE)
             if self._whole not in (None, whole):
                 self._since = now
             self._whole = whole

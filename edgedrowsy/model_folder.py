@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from edgedrowsy.errors import ModelError
 from edgedrowsy.files import write_atomically
+from edgedrowsy.netspec import MOST_CANDIDATES
 
 FORMAT_VERSION = 1
 MODELS = ("finder", "tracker", "eyelids", "drowsiness")
@@ -21,6 +22,15 @@ class Model(NamedTuple):
 
     graphs: Mapping[str, bytes]
     settings: Mapping[str, Any]
+
+
+def batch_size(graph: str, cameras: int) -> int:
+    """The largest batch that a graph is given."""
+    if graph == "finder":
+        return 1
+    if graph == "tracker":
+        return max(cameras, MOST_CANDIDATES)
+    return 2 * cameras if graph.endswith("eyelids") else cameras
 
 
 def locate(model: str | os.PathLike[str]) -> Path:

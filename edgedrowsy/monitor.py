@@ -6,11 +6,9 @@ import threading
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
-from numpy.typing import NDArray
-
 from edgedrowsy import checks, model_folder
 from edgedrowsy.alerts.settings import AlertSettings
-from edgedrowsy.backends import find_backend
+from edgedrowsy.backends import open_backend
 from edgedrowsy.calibration import Calibration
 from edgedrowsy.face.seat import check_region
 from edgedrowsy.frames import FrameFormat
@@ -19,7 +17,7 @@ from edgedrowsy.pipeline import Arrival, Pipeline
 from edgedrowsy.state import State
 
 MOST_CAMERAS = 1024
-Image = NDArray[Any] | None
+Image = Any  # A numpy array, an object with `__cuda_array_interface__`, or None.
 _Self = TypeVar("_Self", bound="_Cameras")
 
 
@@ -27,10 +25,12 @@ class _Cameras:
     """What `Monitor` and `MonitorGroup` share, which is all but the shape of their arguments."""
 
     def __init__(
-        self, model: str | os.PathLike[str], backend: str, face_stage: str, cameras: Sequence[Mapping[str, Any]]
+        self, model: str | os.PathLike[str], backend: str, face_stage: str, device: int | None, engines: str | os.PathLike[str] | None, cameras: Sequence[Mapping[str, Any]]
     ) -> None:
         if face_stage not in ("default", "paper"):
             raise ValueError(f"face_stage must be 'default' or 'paper', not {face_stage!r}")
+        if face_stage == "paper" and backend == "tensorrt":
+            raise ValueError("face_stage='paper' runs on the CPU only")
         self._formats = [
             FrameFormat(camera["pixel_format"], camera["rotation"], camera["bit_depth"])
             for camera in cameras
@@ -41,9 +41,10 @@ class _Cameras:
         self._lock = threading.Lock()
         self._watches = {name: Stopwatch(budget) for name, budget in BUDGETS_MS.items()}
         folder = model_folder.locate(model)
-        pipeline = Pipeline(folder, find_backend(backend), len(cameras), face_stage, self._watches)
+        runs_on = open_backend(backend, os.fspath(model), len(cameras), device, engines)
+        pipeline = Pipeline(folder, runs_on, len(cameras), face_stage, self._watches)
         self._pipeline: Pipeline | None = pipeline
-        self._cameras = list(map(pipeline.new_camera, self._regions, self._settings, calibrations))
+        self._cameras = list(map(pipeline.new_camera, range(len(cameras)), self._regions, self._settings, calibrations))
 
     def _open_pipeline(self) -> Pipeline:
         if self._pipeline is None:
@@ -53,7 +54,7 @@ class _Cameras:
     def _arrival(self, index: int, image: Image, time: float, speed_kmh: float | None) -> Arrival:
         return (
             self._cameras[index],
-            None if image is None else self._formats[index].read(image),
+            None if image is None else self._open_pipeline().backend.frame(image, self._formats[index]),
             checks.finite("time", time),
             None if speed_kmh is None else checks.optional("speed_kmh", speed_kmh),
         )
@@ -62,7 +63,7 @@ class _Cameras:
         with self._lock:
             new_camera = self._open_pipeline().new_camera
             for i in indices:
-                self._cameras[i] = new_camera(self._regions[i], self._settings[i], Calibration())
+                self._cameras[i] = new_camera(i, self._regions[i], self._settings[i], Calibration())
 
     @property
     def latency(self) -> Latency:
@@ -91,6 +92,8 @@ class Monitor(_Cameras):
         model: str | os.PathLike[str] = "default",
         backend: str = "cpu",
         face_stage: str = "default",
+        device: int | None = None,
+        engines: str | os.PathLike[str] | None = None,
         pixel_format: str | None = None,
         rotation: int = 0,
         driver_region: Sequence[float] | None = None,
@@ -106,7 +109,7 @@ class Monitor(_Cameras):
             "settings": settings,
             "calibration": calibration,
         }
-        super().__init__(model, backend, face_stage, [camera])
+        super().__init__(model, backend, face_stage, device, engines, [camera])
 
     def update(self, image: Image, time: float, *, speed_kmh: float | None = None) -> State:
         """Take a frame. `time` is in seconds, from any origin; `image=None` is `poll(time)`."""
@@ -147,6 +150,8 @@ class MonitorGroup(_Cameras):
         model: str | os.PathLike[str] = "default",
         backend: str = "cpu",
         face_stage: str = "default",
+        device: int | None = None,
+        engines: str | os.PathLike[str] | None = None,
         pixel_format: str | Sequence[str | None] | None = None,
         rotation: int | Sequence[int] = 0,
         driver_region: Sequence[Any] | None = None,
@@ -170,7 +175,7 @@ class MonitorGroup(_Cameras):
             name: _one_each(name, value, n) if isinstance(value, list | tuple) else [value] * n
             for name, value in options.items()
         }
-        super().__init__(model, backend, face_stage, [{k: v[i] for k, v in lists.items()} for i in range(n)])
+        super().__init__(model, backend, face_stage, device, engines, [{k: v[i] for k, v in lists.items()} for i in range(n)])
 
     def update(
         self,

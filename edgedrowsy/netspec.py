@@ -10,6 +10,7 @@ FINDER_PIXELS = 128
 FINDER_STRIDE = 8
 FINDER_HEIGHT = 32.0
 FINDER_HEIGHTS = (15.0, 60.0)  # The face heights that it learns, in tile pixels.
+MOST_CANDIDATES = 6  # How many of its proposals the tracker checks.
 
 # Tracker: an upright crop around a face in; out, (face logit, centre x and y, log width, log
 # height, roll, right eye x and y, left eye x and y, yaw, pitch, mouth gap). Positions are fractions

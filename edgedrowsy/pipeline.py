@@ -14,7 +14,7 @@ from edgedrowsy.eyes.baseline import OTHER_TRACKER_SHUT_SHARE, OWN_NET_SHUT_SHAR
 from edgedrowsy.eyes.closures import FAULT_S
 from edgedrowsy.face.seat import Region
 from edgedrowsy.frames import Frame
-from edgedrowsy.freeze import FreezeWatch
+from edgedrowsy.freeze import GLANCE_ROWS, FreezeWatch
 from edgedrowsy.latency import Stopwatch
 from edgedrowsy.paper.stream import PaperTemporalModel
 from edgedrowsy.state import Eyelids, State, Status
@@ -42,23 +42,25 @@ class Pipeline:
         model = model_folder.load(folder, "drowsiness")
         temporal = PaperTemporalModel if model.settings["kind"] == "paper" else TemporalModel
         self._temporal = temporal(model, backend, cameras)
-        self._watches = watches
+        self.backend, self._watches = backend, watches
 
     def new_camera(
-        self, region: Region | None, settings: AlertSettings, calibration: Calibration
+        self, index: int, region: Region | None, settings: AlertSettings, calibration: Calibration
     ) -> Camera:
-        return Camera(Driver(self._temporal.new_stream(), settings, calibration), region)
+        return Camera(Driver(self._temporal.new_stream(index), settings, calibration), region)
 
     def take_frames(self, arrivals: Sequence[Arrival]) -> list[State]:
         started, new, sightings = perf_counter(), [], []
-        for camera, frame, time, speed_kmh in arrivals:
+        fresh = [a for a in arrivals if a[1] is not None and a[2] != a[0].driver.timeline.frame_time]
+        frames = [frame for _, frame, _, _ in fresh if frame is not None]
+        glances = self.backend.glance(frames, GLANCE_ROWS)
+        for (camera, _, time, speed_kmh), image, glance in zip(fresh, frames, glances, strict=True):
             timeline = camera.driver.timeline
-            if frame is not None and time != timeline.frame_time:
-                timeline.advance(time)
-                live = camera.freeze.frozen_s(frame, timeline.now) < FAULT_S - SLACK_S
-                new.append((camera, frame if live else None, time, speed_kmh))
-                if live:
-                    sightings.append((camera.view, frame, timeline.now))
+            timeline.advance(time)
+            live = camera.freeze.frozen_s(image, glance, timeline.now) < FAULT_S - SLACK_S
+            new.append((camera, image if live else None, time, speed_kmh))
+            if live:
+                sightings.append((camera.view, image, timeline.now))
 
         if sightings:  # The "eye image" and "eyelids distance" modules.
             net_s = self._vision.see(sightings)
@@ -93,7 +95,7 @@ class Pipeline:
 
     def _conclude(self, arrivals: Sequence[Arrival]) -> None:
         # The "drowsiness" module, for the cameras that have completed a step.
-        if streams := [a[0].driver.stream for a in arrivals if a[0].driver.stream.steps]:
+        if streams := [a[0].driver.stream for a in arrivals if a[0].driver.stream.waiting]:
             started = perf_counter()
             self._temporal.advance(streams)
             self._watches["drowsiness"].add(perf_counter() - started)

@@ -8,7 +8,7 @@ from time import perf_counter
 from edgedrowsy import model_folder
 from edgedrowsy.backends import Backend, Runner
 from edgedrowsy.eyes.eyelids import EyelidReader
-from edgedrowsy.face.finder import MOST_CANDIDATES, Finder
+from edgedrowsy.face.finder import Finder
 from edgedrowsy.face.seat import Region, Seat
 from edgedrowsy.face.track import Track
 from edgedrowsy.face.tracker import KEEP_SCORE, Tracker, holds_face
@@ -37,15 +37,16 @@ class Vision:
     """The three image nets, shared by all cameras and run on them as a batch."""
 
     def __init__(self, folder: Path, backend: Backend, cameras: int, face_stage: str) -> None:
-        def load(name: str, capacity: int) -> Runner:
-            return backend(model_folder.load(folder, name).graphs[name], capacity)
+        def load(name: str) -> Runner:
+            graph = model_folder.load(folder, name).graphs[name]
+            return backend.runner(name, graph, model_folder.batch_size(name, cameras))
 
-        self._tracker = Tracker(load("tracker", max(cameras, MOST_CANDIDATES)))
-        self._finder = Finder(load("finder", 1), self._tracker)
-        self._eyelids = EyelidReader(load("eyelids", 2 * cameras))
+        self._tracker = Tracker(load("tracker"))
+        self._finder = Finder(load("finder"), self._tracker)
+        self._eyelids = EyelidReader(load("eyelids"))
         self._paper_eyelids = self._paper_stage = None
         if model_folder.has(folder, "paper_eyelids"):
-            self._paper_eyelids = load("paper_eyelids", 2 * cameras)
+            self._paper_eyelids = load("paper_eyelids")
         if face_stage == "paper":
             self._paper_stage = load_face_stage()
 

@@ -71,26 +71,27 @@ def test_normalised_crop_is_zero_outside_and_ignores_gain():
 def test_ring_pool_is_the_torch_pool():
     rng = np.random.default_rng(0)
     features, weights = rng.random((1500, 7), np.float32), rng.choice([0, 0.5, 1], 1500)
-    ring, out = _native.RingPool(7, PAPER_WINDOWS), np.empty((1500, 4, 8), np.float32)
+    ring, out = _native.RingPools(2, 7, PAPER_WINDOWS), np.empty((1500, 4, 8), np.float32)
     for step, weight in enumerate(weights):
-        ring.push(features, step, weight)
-        ring.read(out, step)
+        ring.push([(1, int(weight == 0), weight)], features[step:])
+        ring.read([1], out[step:])
     wanted = pool(torch.tensor(features), torch.tensor(weights), PAPER_WINDOWS, torch.arange(1500))
     np.testing.assert_allclose(out, wanted, rtol=1e-5, atol=1e-5)
 
 
 def test_bindings_refuse_what_would_be_unsafe():
     image, crops = np.zeros((9, 9), np.uint8), np.zeros((1, 1, 4, 4), np.float32)
-    ring, identity = _native.RingPool(3, [(5, 0)]), (1, 0, 0, 0, 1, 0)
+    ring, identity = _native.RingPools(1, 3, [(5, 0)]), (1, 0, 0, 0, 1, 0)
     for call in (
         lambda: _native.warp(image[:0], identity, crops, 0, 1.0),
         lambda: _native.warp(image.astype(">u2"), identity, crops, 0, 1.0),
         lambda: _native.warp(image, identity, crops, 1, 1.0),
         lambda: _native.warp(image, identity, crops[..., ::2], 0, 1.0),
-        lambda: _native.RingPool(3, [(0, 0)]),
-        lambda: ring.push(np.zeros((1, 2), np.float32), 0, 1.0),
-        lambda: ring.push(np.zeros((1, 3), np.float32), 0, np.nan),
-        lambda: ring.read(np.zeros((1, 1, 3), np.float32), 0),
+        lambda: _native.RingPools(1, 3, [(0, 0)]),
+        lambda: ring.push([(0, 0, 1.0)], np.zeros((1, 2), np.float32)),
+        lambda: ring.push([(0, 0, np.nan)], np.zeros((1, 3), np.float32)),
+        lambda: ring.push([(1, 0, 1.0)], np.zeros((1, 3), np.float32)),
+        lambda: ring.read([0], np.zeros((1, 1, 3), np.float32)),
     ):
         with pytest.raises((ValueError, TypeError, IndexError)):
             call()

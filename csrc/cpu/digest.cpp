@@ -7,11 +7,6 @@
 namespace edgedrowsy::cpu {
 namespace {
 
-// Odd multipliers lose no bit of a word, and differ from place to place.
-std::uint32_t spread(std::uint32_t word, std::uint32_t place) {
-  return (word ^ (word >> 16)) * (place * 0x3C6EF372u + 1u);
-}
-
 std::uint32_t hash_bytes(const std::uint8_t* bytes, int count) {
   std::uint32_t sum = 0;
   for (int i = 0; i < count / 4; ++i) {
@@ -30,8 +25,7 @@ std::uint32_t hash_row(const Plane& plane, int y) {
     return hash_bytes(plane.data + y * plane.row_stride - 2 * (plane.channel_stride < 0),
                       plane.width * size);
   std::uint32_t sum = 0;  // Bytes between the pixels may be padding, which proves nothing.
-  for (int x = 0; x < plane.width; ++x)
-    sum += spread(static_cast<std::int32_t>(16.0f * luma(plane, x, y)), x);
+  for (int x = 0; x < plane.width; ++x) sum += hash_pixel(plane, x, y);
   return sum;
 }
 
@@ -41,7 +35,7 @@ std::uint64_t digest(const Plane& plane, int rows) {
   std::uint64_t hash = 0;
   run(best_isa(), [&] {
     for (int i = 0; i < rows; ++i)
-      hash = hash * 0x9E3779B97F4A7C15u + hash_row(plane, (2 * i + 1) * plane.height / (2 * rows));
+      hash = hash * 0x9E3779B97F4A7C15u + hash_row(plane, digest_row(plane, rows, i));
   });
   return hash;
 }

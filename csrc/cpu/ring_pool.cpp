@@ -1,26 +1,14 @@
 #include "ring_pool.h"
 
 #include <algorithm>
-#include <stdexcept>
 #include <utility>
 
 #include "dispatch.h"
 
 namespace edgedrowsy::cpu {
 
-RingPool::RingPool(int channels, std::vector<PoolWindow> windows) : windows_(std::move(windows)) {
-  constexpr int kMostChannels = 4096, kMostSteps = 100000;
-  if (channels < 1 || channels > kMostChannels || windows_.empty())
-    throw std::invalid_argument("a ring pool needs 1 to 4096 channels and at least one window");
-  int longest = 0;
-  for (const PoolWindow& window : windows_) {
-    if (window.length < 1 || window.length > kMostSteps || window.cutoff < 0 ||
-        window.cutoff > kMostSteps)
-      throw std::invalid_argument("a pooling window spans 1 to 100000 steps");
-    longest = std::max(longest, reach_steps(window));
-  }
-  width_ = channels + 1;
-  capacity_ = ring_capacity(longest);
+RingPool::RingPool(int channels, std::vector<PoolWindow> windows)
+    : windows_(std::move(windows)), capacity_(ring_capacity(channels, windows_)), width_(channels + 1) {
   clear();
 }
 
@@ -32,12 +20,13 @@ void RingPool::clear() {
 
 void RingPool::push(const float* features, float weight) {
   newest_ = (newest_ + 1) % capacity_;
-  float* row = &rows_[newest_ * width_];
-  float* block = &blocks_[newest_ / kBlockSteps * width_];
-  for (int i = 0; i < channels(); ++i) row[i] = weight > 0.0f ? weight * features[i] : 0.0f;
-  row[channels()] = weight;
-  if (newest_ % kBlockSteps == 0) std::fill_n(block, width_, 0.0f);
-  for (int i = 0; i < width_; ++i) block[i] += row[i];
+  for (int i = 0; i < width_; ++i)
+    store(rows_.data(), blocks_.data(), width_, newest_, i, weighted(features, width_, i, weight));
+}
+
+void RingPool::skip(int steps) {
+  if (steps >= capacity_) return clear();
+  for (int i = 0; i < steps; ++i) push(nullptr, 0.0f);
 }
 
 void RingPool::read(float* out) const {

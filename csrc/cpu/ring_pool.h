@@ -12,6 +12,7 @@ class RingPool {
 
   // Adds the newest step. With weight 0, `features` is not read.
   void push(const float* features, float weight);
+  void skip(int steps);
 
   // Writes, for each window, `channels` means and then the total weight behind them.
   void read(float* out) const;
@@ -22,7 +23,7 @@ class RingPool {
 
  private:
   std::vector<PoolWindow> windows_;
-  int width_, capacity_, newest_;
+  int capacity_, width_, newest_;
   std::vector<float> rows_, blocks_;
 };
 

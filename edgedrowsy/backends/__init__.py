@@ -1,10 +1,16 @@
-"""What runs the ONNX graphs. The pipeline sees only `Runner`."""
+"""What runs the graphs and keeps the ring pools. The pipeline sees only these interfaces."""
 
-from collections.abc import Callable
-from typing import Protocol
+import os
+from collections.abc import Sequence
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
+
+from edgedrowsy.frames import Frame, FrameFormat
+
+Windows = Sequence[tuple[int, int]]
+PoolStep = tuple[int, int, float]  # A camera, its idle steps, and then a step's weight.
 
 
 class Runner(Protocol):
@@ -17,12 +23,40 @@ class Runner(Protocol):
         """The first `count` samples of `output`, valid until the next run."""
 
 
-Backend = Callable[[bytes, int], Runner]  # From a graph and its largest batch.
+class Pools(Protocol):
+    """Every camera's ring pool, between an encoder's output and a head's input."""
+
+    def push(self, steps: Sequence[PoolStep]) -> None: ...
+
+    def read(self, cameras: Sequence[int]) -> None: ...
+
+    def clear(self, camera: int) -> None: ...
 
 
-def find_backend(name: str) -> Backend:
+class Backend(Protocol):
+    def runner(self, name: str, graph: bytes, capacity: int) -> Runner: ...
+
+    def pools(self, encoder: Any, head: Any, windows: Windows) -> Pools:
+        """`encoder` and `head` are this backend's own runners."""
+
+    def frame(self, image: Any, layout: FrameFormat) -> Frame:
+        """Check a caller's image, and change nothing."""
+
+    def glance(self, frames: Sequence[Frame], rows: int) -> list[int]:
+        """Hash a few rows of each frame. It is the first read of any frame."""
+
+
+def open_backend(
+    name: str, model: str, cameras: int, device: int | None, engines: str | os.PathLike[str] | None
+) -> Backend:
+    if name == "tensorrt":
+        from edgedrowsy.backends.tensorrt.backend import TensorRtBackend
+
+        return TensorRtBackend(model, cameras, device or 0, engines)
     if name != "cpu":
-        raise ValueError(f"backend must be 'cpu', not {name!r}")
-    from edgedrowsy.backends.onnx_runtime import OnnxRunner
+        raise ValueError(f"backend must be 'cpu' or 'tensorrt', not {name!r}")
+    if device is not None or engines is not None:
+        raise ValueError("device and engines go with backend='tensorrt'")
+    from edgedrowsy.backends.cpu import CpuBackend
 
-    return OnnxRunner
+    return CpuBackend()

@@ -8,6 +8,11 @@ def add_model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", default="default", help="'default', 'paper' or a model folder")
 
 
+def add_gpu(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--device", type=int, help="the GPU for tensorrt (default: 0)")
+    parser.add_argument("--engines", metavar="DIR", help="default: where edgedrowsy-build-engine writes")
+
+
 def add_jsonl(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--jsonl", metavar="FILE", help="write one State a frame; - is standard output")
 

@@ -11,6 +11,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("source", help="a file, a camera's number (0 is the first) or a URL")
     options.add_jsonl(parser)
     options.add_model(parser)
+    parser.add_argument("--backend", default="cpu", choices=("cpu", "tensorrt"))
+    options.add_gpu(parser)
     parser.add_argument(
         "--face-stage", default="default", choices=("default", "paper"),
         help="paper is Viola-Jones and dlib, from the extra [paper]",
@@ -34,6 +36,6 @@ def execute(arguments: argparse.Namespace) -> int:
             raise ValueError("--jsonl names the video itself, and would overwrite it")
     elif source.isdecimal():
         source = int(source)
-    settings = {name: getattr(arguments, name) for name in ("model", "face_stage", "rotation", "driver_region")}
+    settings = {name: getattr(arguments, name) for name in ("model", "backend", "device", "engines", "face_stage", "rotation", "driver_region")}
     with Monitor(**settings) as monitor, open_video(source) as video:
         return watch(monitor, video, jsonl)

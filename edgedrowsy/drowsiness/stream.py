@@ -4,7 +4,6 @@ from collections import deque
 from collections.abc import Sequence
 from typing import Any
 
-from edgedrowsy import _native
 from edgedrowsy.backends import Backend
 from edgedrowsy.drowsiness.clock import TICKS_PER_STEP, Resampler
 from edgedrowsy.drowsiness.coverage import Coverage
@@ -15,13 +14,14 @@ from edgedrowsy.model_folder import Model
 class Stream:
     """One camera's share of the temporal model."""
 
-    def __init__(self, context_ticks: int, pool: _native.RingPool, memory_steps: int, resting: Any = 1.0) -> None:
-        self.pool, self.coverage = pool, Coverage()
+    def __init__(self, camera: int, context_ticks: int, resting: Any = 1.0) -> None:
+        self.camera, self.coverage = camera, Coverage()
         self.probabilities: tuple[float, ...] = ()
-        self.steps: deque[tuple[Any, float]] = deque()  # Encoder input and weight.
+        # Each waiting step: the idle steps before it, the encoder's input, and its weight.
+        self.steps: deque[tuple[int, Any, float]] = deque()
+        self.idle, self.waiting = 0, False
         self._resampler = Resampler(resting)
         self._context = deque([resting] * context_ticks, maxlen=context_ticks)
-        self._memory_steps = memory_steps
         self._ticks = self._seen_ticks = 0  # Within the step being filled.
 
     def feed(self, lids: Lids, now: float) -> None:
@@ -38,7 +38,12 @@ class Stream:
         return lids.relative
 
     def _complete_step(self, weight: float) -> None:
-        self.steps.append((list(self._context), weight))
+        self._queue(list(self._context), weight)
+
+    def _queue(self, context: Any, weight: float) -> None:
+        if weight:
+            self.steps.append((self.idle, context, weight))
+        self.idle, self.waiting = 0 if weight else self.idle + 1, True
 
     def _tick(self, value: Any) -> None:
         self._context.append(value)
@@ -53,48 +58,46 @@ class Stream:
             self._tick(held)
             ticks -= 1
         steps, rest = divmod(ticks, TICKS_PER_STEP)
-        self.steps.extend([([], 0.0)] * min(steps, self._memory_steps))
+        self.idle += steps
+        self.waiting |= steps > 0
         self._context.extend([held] * min(ticks - rest, len(self._context)))
         for _ in range(rest):
             self._tick(held)
 
 
 class TemporalModel:
-    """The encoder and the head, shared by all cameras and run on them as a batch."""
+    """The encoder, the pools and the head, shared by all cameras and run on them as a batch."""
 
     def __init__(self, model: Model, backend: Backend, cameras: int) -> None:
-        self._encoder = backend(model.graphs["drowsiness_encoder"], cameras)
-        self._head = backend(model.graphs["drowsiness_head"], cameras)
-        self._windows = [(length, cutoff) for length, cutoff in model.settings["windows"]]
+        self._encoder, self._head = (
+            backend.runner(name, model.graphs[name], cameras)
+            for name in ("drowsiness_encoder", "drowsiness_head")
+        )
+        windows = [(length, cutoff) for length, cutoff in model.settings["windows"]]
+        self._pools = backend.pools(self._encoder, self._head, windows)
 
-    def new_stream(self) -> Stream:
-        return Stream(self._encoder.input.shape[1], self._new_pool(), max(self._windows)[0])
+    def new_stream(self, camera: int) -> Stream:
+        self._pools.clear(camera)
+        return self._make_stream(camera)
 
-    def _new_pool(self) -> _native.RingPool:
-        return _native.RingPool(self._encoder.output.shape[1], self._windows)
+    def _make_stream(self, camera: int) -> Stream:
+        return Stream(camera, self._encoder.input.shape[1])
 
-    def _fill_head(self, stream: Stream, slot: int) -> None:
-        stream.pool.read(self._head.input, slot)
+    def _complete_head_input(self, streams: Sequence[Stream]) -> None:
+        """The default head reads nothing but the pools."""
 
     def advance(self, streams: Sequence[Stream]) -> None:
         """Take in the streams' waiting steps, and update their probabilities."""
-        encoder, waiting = self._encoder, streams
-        while waiting:
-            encoded = []
-            for stream in waiting:
-                while stream.steps:
-                    context, weight = stream.steps.popleft()
-                    if weight:
-                        encoder.input[len(encoded)] = context
-                        encoded.append((stream, weight))
-                        break
-                    stream.pool.push(encoder.output, 0, 0.0)
-            if encoded:
-                features = encoder.run(len(encoded))
-                for slot, (stream, weight) in enumerate(encoded):
-                    stream.pool.push(features, slot, weight)
-            waiting = [stream for stream, _ in encoded if stream.steps]
-        for slot, stream in enumerate(streams):
-            self._fill_head(stream, slot)
+        while batch := [stream for stream in streams if stream.steps]:
+            pushes = []
+            for slot, stream in enumerate(batch):
+                idle, self._encoder.input[slot], weight = stream.steps.popleft()
+                pushes.append((stream.camera, idle, weight))
+            self._encoder.run(len(batch))
+            self._pools.push(pushes)
+        if idlers := [(stream.camera, stream.idle, 0.0) for stream in streams if stream.idle]:
+            self._pools.push(idlers)
+        self._complete_head_input(streams)
+        self._pools.read([stream.camera for stream in streams])
         for stream, row in zip(streams, self._head.run(len(streams)).tolist(), strict=True):
-            stream.probabilities = tuple(row)
+            stream.probabilities, stream.idle, stream.waiting = tuple(row), 0, False

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from edgedrowsy import Monitor, State, Status, model_folder
-from edgedrowsy.backends import find_backend
+from edgedrowsy.backends.onnx_runtime import OnnxRunner
 from edgedrowsy.evaluation import Figure
 from edgedrowsy.evaluation.events import onsets
 from edgedrowsy.frames import Frame
@@ -114,7 +114,7 @@ def _infrared(data: Path, model: str, split: str) -> Iterator[Figure]:
     if is_open.all() or not is_open.any():
         return
     graph = model_folder.load(model_folder.locate(model), "eyelids").graphs["eyelids"]
-    net = find_backend("cpu")(graph, len(images))
+    net = OnnxRunner(graph, len(images))
     for slot, image in enumerate(images):
         side = len(image)
         Frame(image).crop(net.input, slot, side / 2, side / 2, EYE_SPANS * side, 0.0)

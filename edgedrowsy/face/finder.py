@@ -10,9 +10,8 @@ from edgedrowsy.backends import Runner
 from edgedrowsy.face.track import Track
 from edgedrowsy.face.tracker import Tracker, holds_face
 from edgedrowsy.frames import Frame
-from edgedrowsy.netspec import FINDER_HEIGHT, FINDER_PIXELS, FINDER_STRIDE
+from edgedrowsy.netspec import FINDER_HEIGHT, FINDER_PIXELS, FINDER_STRIDE, MOST_CANDIDATES
 
-MOST_CANDIDATES = 6
 _PROPOSE_SCORE = -1.0  # The finder's logit.
 _ACCEPT_SCORE = 3.5  # That plus the tracker's: the two nets are fooled by different things.
 _SMALLEST_SHARE = 0.11  # Of the frame's shorter side.

@@ -6,7 +6,6 @@ from itertools import islice
 
 import numpy as np
 
-from edgedrowsy import _native
 from edgedrowsy.backends import Backend
 from edgedrowsy.drowsiness.clock import TICKS_PER_STEP, Resampler
 from edgedrowsy.drowsiness.stream import Stream, TemporalModel
@@ -20,8 +19,8 @@ _WINDOW_TICKS = WINDOW_STEPS * TICKS_PER_STEP
 class PaperStream(Stream):
     """The two eyes ride the default stream's clock as one complex number: right + 1j * left."""
 
-    def __init__(self, pool: _native.RingPool, open_level: float) -> None:
-        super().__init__(_WINDOW_TICKS + TICKS_PER_STEP, pool, WINDOW_STEPS, complex(open_level, open_level))
+    def __init__(self, camera: int, open_level: float) -> None:
+        super().__init__(camera, _WINDOW_TICKS + TICKS_PER_STEP, complex(open_level, open_level))
         self._open_level = open_level
         self.weights = deque([0.0] * WINDOW_STEPS, maxlen=WINDOW_STEPS)
 
@@ -36,7 +35,7 @@ class PaperStream(Stream):
         """The step that goes to the ring is the one whose features have just stopped changing."""
         self.weights.append(weight)
         newest = list(islice(reversed(self._context), CONTEXT_TICKS))[::-1]
-        self.steps.append((_pairs(newest), self.weights[-1 - EDGE_STEPS]))
+        self._queue(_pairs(newest), self.weights[-1 - EDGE_STEPS])
 
     def _skip(self, ticks: int, held: complex) -> None:
         kept = _WINDOW_TICKS + TICKS_PER_STEP
@@ -60,12 +59,12 @@ class PaperTemporalModel(TemporalModel):
     def __init__(self, model: Model, backend: Backend, cameras: int) -> None:
         super().__init__(model, backend, cameras)
         self._open_level = model.settings["open_level"]
-        self._pooled = np.zeros((1, len(self._windows), self._encoder.output.shape[1] + 1), "f4")
 
-    def new_stream(self) -> Stream:
-        return PaperStream(self._new_pool(), self._open_level)
+    def _make_stream(self, camera: int) -> Stream:
+        return PaperStream(camera, self._open_level)
 
-    def _fill_head(self, stream: Stream, slot: int) -> None:
-        assert isinstance(stream, PaperStream)
-        stream.pool.read(self._pooled, 0)
-        np.concatenate([self._pooled.ravel(), stream.ends()], out=self._head.input[slot])
+    def _complete_head_input(self, streams: Sequence[Stream]) -> None:
+        for slot, stream in enumerate(streams):
+            assert isinstance(stream, PaperStream)
+            ends = stream.ends()
+            self._head.input[slot, -len(ends) :] = ends

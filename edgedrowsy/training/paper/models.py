@@ -7,8 +7,7 @@ import torch
 
 from edgedrowsy import model_folder
 from edgedrowsy.eyes.baseline import OPEN_SHARE
-from edgedrowsy.paper.spec import EYE_PIXELS
-from edgedrowsy.training import export, photos, pvt
+from edgedrowsy.training import checkpoints, photos, pvt
 from edgedrowsy.training.fitting import Report
 from edgedrowsy.training.paper import eyelid_net, streaming, temporal_fit
 from edgedrowsy.training.paper.temporal_net import TemporalNet
@@ -18,8 +17,7 @@ def train_eyelids(data: Path, output: Path, epochs: int, seed: int, report: Repo
     tables = (photos.face_table(data, split) for split in ("train", "validation"))
     training, validation = (photos.load_faces(data, t[t["gap0"].notna()]) for t in tables)
     net = eyelid_net.fit(training, validation, epochs, seed, report)
-    model = model_folder.Model({"paper_eyelids": export.to_onnx(net, (1, EYE_PIXELS, EYE_PIXELS))}, {})
-    model_folder.save(output, "paper_eyelids", model, {"epochs": epochs, "seed": seed, "faces": len(training)})
+    checkpoints.save_image_net(output, "paper_eyelids", net, {"epochs": epochs, "seed": seed, "faces": len(training)})
 
 
 def train_drowsiness(data: Path, output: Path, epochs: int, seed: int) -> None:

@@ -1,0 +1,1 @@
+"""The NVIDIA backend: building engines, and running them beside the CUDA kernels."""

@@ -1,0 +1,1 @@
+"""TensorRT build profiles. Installed as `edgedrowsy.profiles`."""
