@@ -4,13 +4,20 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 BUILD_INPUTS := pyproject.toml setup.py $(wildcard csrc/*.* csrc/*/*.*)
 
-.PHONY: demo test lint bench clean
+.PHONY: demo test test-gpu lint bench clean
 
 demo: .venv/installed
 	$(BIN)/edgedrowsy demo
 
 test: .venv/installed-dev
 	$(BIN)/python -m pytest
+
+test-gpu: .venv/installed-dev
+	$(BIN)/python -c 'from edgedrowsy.backends.tensorrt.system import find_gpu; find_gpu(0)'
+	$(BIN)/python -m pytest -m gpu
+	compute-sanitizer --error-exitcode 1 $(BIN)/python -m pytest -m gpu -k 'kernel or frozen'
+	compute-sanitizer --error-exitcode 1 --tool racecheck $(BIN)/python -m pytest -m gpu -k kernel
+	$(BIN)/python -m pytest benchmarks/test_gpu.py
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -12,7 +12,9 @@ cv2.setNumThreads(1)
 
 
 def pytest_addoption(parser):
-    parser.addoption("--report", type=Path, default=ROOT / "runs" / "bench", help="the report's folder")
+    parser.addoption(
+        "--report", type=Path, default=ROOT / "runs" / "bench", help="the report's folder"
+    )
     parser.addoption("--against", type=Path, help="a saved report.json (default: the last run's)")
 
 
@@ -37,7 +39,9 @@ def driver_frames(clips):
 @pytest.hookimpl(trylast=True)
 def pytest_terminal_summary(terminalreporter, config):
     skipped = terminalreporter.stats.get("skipped", [])
-    REPORT.not_run = [f"{s.nodeid.split('::')[-1]} ({s.longrepr[2].removeprefix('Skipped: ')})" for s in skipped]
+    REPORT.not_run = [
+        f"{s.nodeid.split('::')[-1]} ({s.longrepr[2].removeprefix('Skipped: ')})" for s in skipped
+    ]
     folder = config.getoption("report")
     text = REPORT.write(folder, config.getoption("against") or folder / "report.json")
     terminalreporter.section("report")

@@ -13,7 +13,9 @@ RATE = 30
 
 def read_bgr(path, count):
     with av.open(str(path)) as container:
-        return [f.to_ndarray(format="bgr24") for f in itertools.islice(container.decode(video=0), count)]
+        return [
+            f.to_ndarray(format="bgr24") for f in itertools.islice(container.decode(video=0), count)
+        ]
 
 
 def resized(bgr, width, height):
@@ -31,7 +33,9 @@ def convert(bgr, pixel_format):
     name = pixel_format.upper()
     if name == "BGR":
         return bgr
-    return cv2.cvtColor(bgr, getattr(cv2, f"COLOR_BGR2{'YUV_' * (name in ('I420', 'YUYV', 'UYVY'))}{name}"))
+    return cv2.cvtColor(
+        bgr, getattr(cv2, f"COLOR_BGR2{'YUV_' * (name in ('I420', 'YUYV', 'UYVY'))}{name}")
+    )
 
 
 def there_and_back(frames):

@@ -29,7 +29,9 @@ def mediapipe(frames, scratch):
         pytest.skip("needs MediaPipe's environment, which `make bench` sets up")
     np.save(scratch / "frames.npy", frames)
     command, pipe = [python, HERE / "mediapipe_peer.py", scratch / "frames.npy"], subprocess.PIPE
-    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, text=True) as peer:
+    with subprocess.Popen(
+        command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, text=True
+    ) as peer:
         assert peer.stdout.readline().strip() == "0.10.21"
 
         def run_round(timing, indices):

@@ -37,7 +37,10 @@ def race(benchmark, contenders, rounds, calls):
 
     pytest-benchmark times the first contender's rounds. Returns each one's summary.
     """
-    timings, batches = {name: Timing() for name in contenders}, iter(np.arange(rounds * calls).reshape(rounds, calls).tolist())
+    timings, batches = (
+        {name: Timing() for name in contenders},
+        iter(np.arange(rounds * calls).reshape(rounds, calls).tolist()),
+    )
     first, *others = contenders
 
     def play(name, batch):

@@ -9,7 +9,14 @@ from matplotlib.figure import Figure
 from edgedrowsy.tables import markdown
 
 FORMAT_VERSION = 1
-_COLUMNS = {"cpu_ms": "processor", "wall_ms": "wall", "p50_ms": "median", "p99_ms": "99%", "p999_ms": "99.9%", "max_ms": "max"}
+_COLUMNS = {
+    "cpu_ms": "processor",
+    "wall_ms": "wall",
+    "p50_ms": "median",
+    "p99_ms": "99%",
+    "p999_ms": "99.9%",
+    "max_ms": "max",
+}
 
 
 class Report:
@@ -31,15 +38,27 @@ class Report:
 
     def text(self, earlier):
         goals = [["Figure", "measured", "goal", ""]]
-        goals += [[n, f"{g['value']:.3g}", g["goal"], "met" if g["met"] else "MISSED"] for n, g in self.goals.items()]
+        goals += [
+            [n, f"{g['value']:.3g}", g["goal"], "met" if g["met"] else "MISSED"]
+            for n, g in self.goals.items()
+        ]
         modules = [["Module, ms", "median", "99%", "max", "budget"]]
-        modules += [[n, *(f"{m[k]:.3f}" for k in ("p50_ms", "p99_ms", "max_ms")), f"{m['budget_ms']:g}"] for n, m in self.modules.items()]
-        times = [["Call, ms", *_COLUMNS.values(), "processor time against the saved run"][: len(_COLUMNS) + 1 + bool(earlier)]]
+        modules += [
+            [n, *(f"{m[k]:.3f}" for k in ("p50_ms", "p99_ms", "max_ms")), f"{m['budget_ms']:g}"]
+            for n, m in self.modules.items()
+        ]
+        times = [
+            ["Call, ms", *_COLUMNS.values(), "processor time against the saved run"][
+                : len(_COLUMNS) + 1 + bool(earlier)
+            ]
+        ]
         for name, summary in self.times.items():
             times.append([name, *(f"{summary[key]:.3f}" for key in _COLUMNS)])
             if earlier:
                 before = earlier["times"].get(name)
-                times[-1].append(f"{summary['cpu_ms'] / before['cpu_ms'] - 1:+.0%}" if before else "new")
+                times[-1].append(
+                    f"{summary['cpu_ms'] / before['cpu_ms'] - 1:+.0%}" if before else "new"
+                )
         parts = [_machine(), *(markdown(rows) for rows in (times, modules, goals) if len(rows) > 1)]
         return "\n\n".join(parts + [f"Not run: {what}" for what in self.not_run])
 
@@ -53,10 +72,19 @@ class Report:
         return text
 
     def _plot(self, path):
-        figure = Figure(figsize=(11, 1.6 + 0.2 * (len(self.times) + len(self.modules))), layout="constrained")
+        figure = Figure(
+            figsize=(11, 1.6 + 0.2 * (len(self.times) + len(self.modules))), layout="constrained"
+        )
         heights = [len(self.times) + 1, len(self.modules) + 1]
-        for axes, rows in zip(figure.subplots(2, height_ratios=heights), (self.times, self.modules), strict=True):
-            for key, style, label in (("p50_ms", "C0o", "median"), ("p99_ms", "C1|", "99%"), ("max_ms", "C7.", "max"), ("budget_ms", "C3x", "the paper's budget")):
+        for axes, rows in zip(
+            figure.subplots(2, height_ratios=heights), (self.times, self.modules), strict=True
+        ):
+            for key, style, label in (
+                ("p50_ms", "C0o", "median"),
+                ("p99_ms", "C1|", "99%"),
+                ("max_ms", "C7.", "max"),
+                ("budget_ms", "C3x", "the paper's budget"),
+            ):
                 if values := [row[key] for row in rows.values() if key in row]:
                     axes.plot(values, list(rows), style, label=label)
             axes.set(xscale="log", xlabel="ms a call", ylim=(len(rows) - 0.5, -0.5))

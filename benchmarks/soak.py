@@ -15,7 +15,19 @@ from edgedrowsy.synthetic.cabin import Cabin
 from edgedrowsy.synthetic.drive import SyntheticDrive
 
 RATE = 30
-FAULTS = ("no face", "frozen", "black", "silent", "resolution", "bad frame", "bad time", "repeat", "back", "jump", "slow")
+FAULTS = (
+    "no face",
+    "frozen",
+    "black",
+    "silent",
+    "resolution",
+    "bad frame",
+    "bad time",
+    "repeat",
+    "back",
+    "jump",
+    "slow",
+)
 MOST_GROWTH_MB, MOST_SLOWDOWN = 2.0, 1.25
 
 
@@ -34,12 +46,19 @@ class FaultyCamera:
         image = self.frames[self.index % len(self.frames)]
         if fault in ("bad frame", "bad time"):
             try:
-                monitor.update(*((image[:5], self.time) if fault == "bad frame" else (image, np.nan)))
+                monitor.update(
+                    *((image[:5], self.time) if fault == "bad frame" else (image, np.nan))
+                )
             except ValueError:
                 pass
             else:
                 raise AssertionError(f"a {fault} was accepted")
-        others = {"no face": self.empty, "frozen": self.frames[:1], "silent": [None], "resolution": self.large}
+        others = {
+            "no face": self.empty,
+            "frozen": self.frames[:1],
+            "silent": [None],
+            "resolution": self.large,
+        }
         if fault in others:
             image = others[fault][self.index % len(others[fault])]
         return monitor.update(image * 0 if fault == "black" else image, self.time)

@@ -20,8 +20,16 @@ def test_against_mediapipe(benchmark, report, clips, tmp_path, clip):
     report.add(clip, times)
     report.latency(f"cpu, {clip} with searching", searching.monitor)
     theirs = times["MediaPipe"]
-    report.goal(f"{clip}: MediaPipe / update, processor time", theirs["cpu_ms"] / times["Monitor.update"]["cpu_ms"], at_least=15)
-    report.goal(f"{clip}: 99.9% with searching / MediaPipe's median", times["with searching"]["p999_ms"] / theirs["p50_ms"], at_most=1)
+    report.goal(
+        f"{clip}: MediaPipe / update, processor time",
+        theirs["cpu_ms"] / times["Monitor.update"]["cpu_ms"],
+        at_least=15,
+    )
+    report.goal(
+        f"{clip}: 99.9% with searching / MediaPipe's median",
+        times["with searching"]["p999_ms"] / theirs["p50_ms"],
+        at_most=1,
+    )
 
 
 def test_against_the_papers_pipeline(benchmark, report, driver_frames):
@@ -32,21 +40,39 @@ def test_against_the_papers_pipeline(benchmark, report, driver_frames):
     }
     times = race(benchmark, contenders, rounds=4, calls=150)
     report.add("classic", times)
-    report.goal("The paper's pipeline / update", times["the paper's pipeline"]["cpu_ms"] / times["Monitor.update"]["cpu_ms"], at_least=60)
+    report.goal(
+        "The paper's pipeline / update",
+        times["the paper's pipeline"]["cpu_ms"] / times["Monitor.update"]["cpu_ms"],
+        at_least=60,
+    )
 
 
 def test_against_the_whole_window(benchmark, report):
     default, paper = Monitor(), Monitor(model="paper")
 
     def feed(monitor):
-        return lambda i: monitor.update_eyelids(*[0.2 if i % 100 < 5 else 4 + i % 7 / 10] * 2, i / 30)
+        return lambda i: monitor.update_eyelids(
+            *[0.2 if i % 100 < 5 else 4 + i % 7 / 10] * 2, i / 30
+        )
 
-    contenders = {"update_eyelids": feed(default), "the same, paper": feed(paper), "the paper's whole window": peers.whole_window()}
+    contenders = {
+        "update_eyelids": feed(default),
+        "the same, paper": feed(paper),
+        "the paper's whole window": peers.whole_window(),
+    }
     times = race(benchmark, contenders, rounds=10, calls=300)
     report.add("eyelids", times)
     whole = times["the paper's whole window"]
-    report.goal("Whole window / one default step, medians", whole["p50_ms"] / default.latency.drowsiness.p50_ms, at_least=40)
-    report.goal("Whole window / update_eyelids", whole["cpu_ms"] / times["update_eyelids"]["cpu_ms"], at_least=60)
+    report.goal(
+        "Whole window / one default step, medians",
+        whole["p50_ms"] / default.latency.drowsiness.p50_ms,
+        at_least=40,
+    )
+    report.goal(
+        "Whole window / update_eyelids",
+        whole["cpu_ms"] / times["update_eyelids"]["cpu_ms"],
+        at_least=60,
+    )
     report.goal("The paper's model streamed, 99%, ms", paper.latency.drowsiness.p99_ms, at_most=2.5)
 
 

@@ -54,24 +54,43 @@ def write_h264(path, frames, size, bit_rate, repeats):
         stream = container.add_stream("libx264", RATE, {"preset": "veryfast"}, bit_rate=bit_rate)
         stream.width, stream.height = size
         pictures = (av.VideoFrame.from_ndarray(resized(frame, *size), "bgr24") for frame in frames)
-        packets = [packet for picture in pictures for packet in stream.encode(picture)] + stream.encode()
+        packets = [
+            packet for picture in pictures for packet in stream.encode(picture)
+        ] + stream.encode()
         for repeat in range(repeats):
             for packet in packets:
                 again = av.Packet(bytes(packet))
-                again.stream, again.time_base, again.is_keyframe = stream, packet.time_base, packet.is_keyframe
-                again.pts, again.dts = (stamp + repeat * len(frames) for stamp in (packet.pts, packet.dts))
+                again.stream, again.time_base, again.is_keyframe = (
+                    stream,
+                    packet.time_base,
+                    packet.is_keyframe,
+                )
+                again.pts, again.dts = (
+                    stamp + repeat * len(frames) for stamp in (packet.pts, packet.dts)
+                )
                 container.mux(again)
 
 
 @pytest.mark.parametrize(
     ("name", "size", "bit_rate", "repeats", "rounds"),
-    [("1080p, 10 s", (1920, 1080), 6e6, 1, 3), ("1080p, 2 min", (1920, 1080), 6e6, 12, 2), ("640x480, 1 h", (640, 480), 1e6, 360, 1)],
+    [
+        ("1080p, 10 s", (1920, 1080), 6e6, 1, 3),
+        ("1080p, 2 min", (1920, 1080), 6e6, 12, 2),
+        ("640x480, 1 h", (640, 480), 1e6, 360, 1),
+    ],
 )
 def test_run(benchmark, report, driver_frames, tmp_path, name, size, bit_rate, repeats, rounds):
     write_h264(path := tmp_path / "drive.mp4", driver_frames[:300], size, int(bit_rate), repeats)
-    contenders = {"run": process("-m", "edgedrowsy", "run", path), "decoding alone": process("-c", DECODE, path)}
+    contenders = {
+        "run": process("-m", "edgedrowsy", "run", path),
+        "decoding alone": process("-c", DECODE, path),
+    }
     times = race(benchmark, contenders, rounds, calls=1)
     path.unlink()
     report.add(name, times)
     if name.startswith("1080p"):
-        report.goal(f"run / decoding alone, {name}", times["run"]["cpu_ms"] / times["decoding alone"]["cpu_ms"], at_most=1.5)
+        report.goal(
+            f"run / decoding alone, {name}",
+            times["run"]["cpu_ms"] / times["decoding alone"]["cpu_ms"],
+            at_most=1.5,
+        )

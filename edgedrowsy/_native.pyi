@@ -5,7 +5,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 def warp(
-    image: NDArray[Any], affine: Sequence[float], crops: NDArray[np.float32], slot: int, level: float
+    image: NDArray[Any],
+    affine: Sequence[float],
+    crops: NDArray[np.float32],
+    slot: int,
+    level: float,
 ) -> None:
     """Fill `crops[slot, 0]` from a grey or BGR `image` with any strides.
 

@@ -20,7 +20,9 @@ _LATE_S = 0.5  # A poll sooner than this after a frame has merely come between t
 class Driver:
     def __init__(self, stream: Stream, settings: AlertSettings, calibration: Calibration) -> None:
         self.timeline, self.stream, self.lids = Timeline(), stream, Lids(calibration)
-        self.state = State(0.0, Status.CAMERA_FAULT, None, UNSEEN, None, None, None, 0.0, 0.0, (), frozenset())
+        self.state = State(
+            0.0, Status.CAMERA_FAULT, None, UNSEEN, None, None, None, 0.0, 0.0, (), frozenset()
+        )
         self._settings, self._policy = settings, AlertPolicy(settings)
         self._road, self._yawns = Road(calibration, settings), YawnTimer()
         self._speed_kmh: float | None = None
@@ -72,7 +74,19 @@ class Driver:
         if openness is not None:
             openness = min(max(openness, 0.0), 1.0)
         self.state = State(
-            time, status, face, eyelids, openness, probabilities, level, coverage, perclos, events, alerts
+            time,
+            status,
+            face,
+            eyelids,
+            openness,
+            probabilities,
+            level,
+            coverage,
+            perclos,
+            events,
+            alerts,
+            None if face is None else not head_away,
+            None if face is None else self._policy.distraction,
         )
 
     def poll(self, time: float) -> State:
@@ -86,7 +100,16 @@ class Driver:
         if silent_s == 0:
             return state
         if silent_s > _LATE_S:
-            state = state._replace(status=Status.CAMERA_FAULT, face=None, eyelids=UNSEEN, openness=None)
+            state = state._replace(
+                status=Status.CAMERA_FAULT,
+                face=None,
+                eyelids=UNSEEN,
+                openness=None,
+                facing_road=None,
+                distraction=None,
+            )
         shut_s = 0.0 if failed else self.lids.closure.shut_s(now)
-        observation = Observation(now, False, shut_s, None, state.probabilities, self._speed_kmh, failed)
+        observation = Observation(
+            now, False, shut_s, None, state.probabilities, self._speed_kmh, failed
+        )
         return state._replace(alerts=copy.deepcopy(self._policy).update(observation))

@@ -92,8 +92,12 @@ class FrameFormat:
 
     def read(self, image: NDArray[Any]) -> Frame:
         if not isinstance(image, np.ndarray):
-            hint = "; GPU arrays need backend='tensorrt'" * hasattr(image, "__cuda_array_interface__")
-            raise TypeError(f"image must be a numpy array or None, not {type(image).__name__}{hint}")
+            hint = "; GPU arrays need backend='tensorrt'" * hasattr(
+                image, "__cuda_array_interface__"
+            )
+            raise TypeError(
+                f"image must be a numpy array or None, not {type(image).__name__}{hint}"
+            )
         index, level = self.check(image.shape, image.dtype)
         return Frame(image if index is None else image[index], self.rotation, level)
 

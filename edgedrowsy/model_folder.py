@@ -38,7 +38,9 @@ def locate(model: str | os.PathLike[str]) -> Path:
         raise TypeError(f"model must be a name or a folder, not {type(model).__name__}")
     folder = SHIPPED / model if model in ("default", "paper") else Path(model)
     if not folder.is_dir():
-        raise ModelError(f"model must be 'default', 'paper' or a folder; there is no folder {folder}")
+        raise ModelError(
+            f"model must be 'default', 'paper' or a folder; there is no folder {folder}"
+        )
     return folder
 
 
@@ -65,6 +67,12 @@ def load(folder: Path, name: str) -> Model:
         raise ModelError(f"cannot read {path}: {error.strerror}") from None
     except (json.JSONDecodeError, UnicodeError, KeyError, TypeError, AttributeError):
         raise ModelError(f"{path} is damaged: it is not a model manifest") from None
+
+
+def graphs(folder: Path) -> list[tuple[str, bytes]]:
+    """Every graph that a monitor with this folder runs, with its name."""
+    names = [*MODELS, *["paper_eyelids"] * has(folder, "paper_eyelids")]
+    return [graph for name in names for graph in load(folder, name).graphs.items()]
 
 
 def save(folder: Path, name: str, model: Model, training: Mapping[str, Any]) -> None:

@@ -25,7 +25,13 @@ class _Cameras:
     """What `Monitor` and `MonitorGroup` share, which is all but the shape of their arguments."""
 
     def __init__(
-        self, model: str | os.PathLike[str], backend: str, face_stage: str, device: int | None, engines: str | os.PathLike[str] | None, cameras: Sequence[Mapping[str, Any]]
+        self,
+        model: str | os.PathLike[str],
+        backend: str,
+        face_stage: str,
+        device: int | None,
+        engines: str | os.PathLike[str] | None,
+        cameras: Sequence[Mapping[str, Any]],
     ) -> None:
         if face_stage not in ("default", "paper"):
             raise ValueError(f"face_stage must be 'default' or 'paper', not {face_stage!r}")
@@ -44,7 +50,15 @@ class _Cameras:
         runs_on = open_backend(backend, os.fspath(model), len(cameras), device, engines)
         pipeline = Pipeline(folder, runs_on, len(cameras), face_stage, self._watches)
         self._pipeline: Pipeline | None = pipeline
-        self._cameras = list(map(pipeline.new_camera, range(len(cameras)), self._regions, self._settings, calibrations))
+        self._cameras = list(
+            map(
+                pipeline.new_camera,
+                range(len(cameras)),
+                self._regions,
+                self._settings,
+                calibrations,
+            )
+        )
 
     def _open_pipeline(self) -> Pipeline:
         if self._pipeline is None:
@@ -54,7 +68,9 @@ class _Cameras:
     def _arrival(self, index: int, image: Image, time: float, speed_kmh: float | None) -> Arrival:
         return (
             self._cameras[index],
-            None if image is None else self._open_pipeline().backend.frame(image, self._formats[index]),
+            None
+            if image is None
+            else self._open_pipeline().backend.frame(image, self._formats[index]),
             checks.finite("time", time),
             None if speed_kmh is None else checks.optional("speed_kmh", speed_kmh),
         )
@@ -117,7 +133,12 @@ class Monitor(_Cameras):
             return self._open_pipeline().take_frames([self._arrival(0, image, time, speed_kmh)])[0]
 
     def update_eyelids(
-        self, right: float | None, left: float | None, time: float, *, speed_kmh: float | None = None
+        self,
+        right: float | None,
+        left: float | None,
+        time: float,
+        *,
+        speed_kmh: float | None = None,
     ) -> State:
         """Take eyelid distances from your own tracker. None or NaN is an unseen eye."""
         eyelids = checks.optional("right", right), checks.optional("left", left)
@@ -175,7 +196,14 @@ class MonitorGroup(_Cameras):
             name: _one_each(name, value, n) if isinstance(value, list | tuple) else [value] * n
             for name, value in options.items()
         }
-        super().__init__(model, backend, face_stage, device, engines, [{k: v[i] for k, v in lists.items()} for i in range(n)])
+        super().__init__(
+            model,
+            backend,
+            face_stage,
+            device,
+            engines,
+            [{k: v[i] for k, v in lists.items()} for i in range(n)],
+        )
 
     def update(
         self,

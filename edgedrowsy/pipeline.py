@@ -36,7 +36,12 @@ class Pipeline:
     """Arguments have been checked, and the caller holds the lock."""
 
     def __init__(
-        self, folder: Path, backend: Backend, cameras: int, face_stage: str, watches: dict[str, Stopwatch]
+        self,
+        folder: Path,
+        backend: Backend,
+        cameras: int,
+        face_stage: str,
+        watches: dict[str, Stopwatch],
     ) -> None:
         self._vision = Vision(folder, backend, cameras, face_stage)
         model = model_folder.load(folder, "drowsiness")
@@ -51,7 +56,9 @@ class Pipeline:
 
     def take_frames(self, arrivals: Sequence[Arrival]) -> list[State]:
         started, new, sightings = perf_counter(), [], []
-        fresh = [a for a in arrivals if a[1] is not None and a[2] != a[0].driver.timeline.frame_time]
+        fresh = [
+            a for a in arrivals if a[1] is not None and a[2] != a[0].driver.timeline.frame_time
+        ]
         frames = [frame for _, frame, _, _ in fresh if frame is not None]
         glances = self.backend.glance(frames, GLANCE_ROWS)
         for (camera, _, time, speed_kmh), image, glance in zip(fresh, frames, glances, strict=True):

@@ -68,6 +68,8 @@ class State(NamedTuple):
     perclos: float
     events: tuple[Event, ...]
     alerts: frozenset[Alert]
+    facing_road: bool | None = None
+    distraction: float | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """The same fields as plain JSON values."""

@@ -69,7 +69,11 @@ class Vision:
             if track is not None:
                 view.seat.occupy(frame, track, now)
                 others = [face for face in found if not face.overlaps(track)]
-                view.track = view.seat.review(frame, track, others, now) if view.seat.check_due(now) else track
+                view.track = (
+                    view.seat.review(frame, track, others, now)
+                    if view.seat.check_due(now)
+                    else track
+                )
         if faces := _faces(sightings):
             self._eyelids.gate(faces)
 
@@ -109,7 +113,9 @@ class Vision:
                 view.seat.occupy(frame, view.track, now)
 
     def _driver(self, seat: Seat, track: Track | None, frame: Frame, now: float) -> Track | None:
-        if track is None or not (holds_face(frame, track, KEEP_SCORE) and seat.allows(frame, track)):
+        if track is None or not (
+            holds_face(frame, track, KEEP_SCORE) and seat.allows(frame, track)
+        ):
             faces = self._finder.search(frame, lambda face: seat.allows(frame, face))
             return seat.choose(frame, faces, now)
         if not seat.check_due(now):

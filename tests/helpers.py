@@ -67,7 +67,9 @@ def encode(gray, pixel_format):
     if pixel_format in ("yuyv", "uyvy"):
         return np.dstack([gray, chroma] if pixel_format == "yuyv" else [chroma, gray])
     tint = np.dstack([gray, 128 + chroma // 32, 128 - chroma // 16])
-    colour = cv2.cvtColor(tint, cv2.COLOR_YCrCb2RGB if "rgb" in pixel_format else cv2.COLOR_YCrCb2BGR)
+    colour = cv2.cvtColor(
+        tint, cv2.COLOR_YCrCb2RGB if "rgb" in pixel_format else cv2.COLOR_YCrCb2BGR
+    )
     return np.dstack([colour, chroma]) if pixel_format.endswith("a") else colour
 
 

@@ -31,7 +31,11 @@ class _Session(socketserver.StreamRequestHandler):
         method, request = lines[0].split()[0], "\n".join(lines)
         status, headers, body = "200 OK", "Session: 1\r\n", ""
         if base64.b64encode(LOGIN.encode()).decode() not in request:
-            method, status, headers = "", "401 Unauthorized", 'WWW-Authenticate: Basic realm="a"\r\n'
+            method, status, headers = (
+                "",
+                "401 Unauthorized",
+                'WWW-Authenticate: Basic realm="a"\r\n',
+            )
         elif method == "DESCRIBE":
             body = _SDP
         elif method == "SETUP":

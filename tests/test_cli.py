@@ -26,7 +26,9 @@ def test_the_demo_goes_from_rested_to_asleep(tmp_path, capsys):
     assert main(["demo", "--jsonl", str(tmp_path / "demo.jsonl")]) == 0
     assert "synthetic" in capsys.readouterr().out
     rows = [json.loads(line) for line in (tmp_path / "demo.jsonl").read_text().splitlines()]
-    rested, drowsy = (rows[round(drive.RATE * s) - 30] for s in (drive.DROWSY_FROM_S, drive.ASLEEP_FROM_S))
+    rested, drowsy = (
+        rows[round(drive.RATE * s) - 30] for s in (drive.DROWSY_FROM_S, drive.ASLEEP_FROM_S)
+    )
     assert (rested["level"], rested["alerts"]) == (0, [])
     assert (drowsy["level"], drowsy["alerts"]) == (4, ["drowsy"])
     assert rows[-1]["alerts"] == ["drowsy", "microsleep", "sleep", "unresponsive"]
@@ -49,7 +51,9 @@ def test_a_terminal_gets_the_panel(clip):
 def test_a_bad_source_gets_one_line_and_spares_the_output(tmp_path, capsys):
     (kept := tmp_path / "earlier.jsonl").write_text("kept")
     assert main(["run", str(tmp_path / "missing.mp4"), "--jsonl", str(kept)]) == 1
-    assert re.fullmatch(r"edgedrowsy: cannot read .*missing.mp4: No such file.*\n", capsys.readouterr().err)
+    assert re.fullmatch(
+        r"edgedrowsy: cannot read .*missing.mp4: No such file.*\n", capsys.readouterr().err
+    )
     assert kept.read_text() == "kept"
 
 
@@ -63,7 +67,10 @@ def test_ctrl_c_leaves_complete_output_without_the_password():
     cabin = Cabin()
     with RtspCamera(lambda _: cabin.film(DRIVER)) as camera:
         run = subprocess.Popen(
-            [*COMMAND, "run", camera.url, "--jsonl", "-"], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+            [*COMMAND, "run", camera.url, "--jsonl", "-"],
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
         )
         lines = [run.stdout.readline() for _ in range(10)]
         run.send_signal(signal.SIGINT)

@@ -38,11 +38,17 @@ def test_the_passenger_leans_towards_the_camera(monitor):
 
 
 def test_the_driver_gets_in_second(monitor):
-    assert who(monitor, (2, [PASSENGER._replace(span=32)]), (3, [PASSENGER._replace(span=32), DRIVER])) == ["passenger", "driver"]
+    assert who(
+        monitor, (2, [PASSENGER._replace(span=32)]), (3, [PASSENGER._replace(span=32), DRIVER])
+    ) == ["passenger", "driver"]
 
 
 def test_a_moved_camera_finds_the_driver_again(monitor):
-    assert who(monitor, (3, [DRIVER]), (12, [DRIVER._replace(x=100)])) == ["driver", None, "passenger"]
+    assert who(monitor, (3, [DRIVER]), (12, [DRIVER._replace(x=100)])) == [
+        "driver",
+        None,
+        "passenger",
+    ]
 
 
 def test_driver_region_is_honoured():
@@ -51,7 +57,9 @@ def test_driver_region_is_honoured():
     assert who(Monitor(driver_region=left), (15, [DRIVER])) == [None]
 
 
-@pytest.mark.parametrize("region", [(0, 0, 640, 480), (0.5, 0, 0, 1), (0, 0, 1), "left", (0, 0, 1, float("nan"))])
+@pytest.mark.parametrize(
+    "region", [(0, 0, 640, 480), (0.5, 0, 0, 1), (0, 0, 1), "left", (0, 0, 1, float("nan"))]
+)
 def test_a_bad_region_is_refused(region):
     with pytest.raises(ValueError, match="driver_region"):
         Monitor(driver_region=region)

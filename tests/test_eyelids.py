@@ -119,7 +119,11 @@ def test_calibration_is_saved_and_restored(monitor, tmp_path):
     play_lids(monitor, *blinking(40, 5.5, 2.7), (1, 5.5))
     monitor.calibration.save(path := tmp_path / "driver.json")
     assert set(json.loads(path.read_text())) == {
-        "format_version", "open_level", "shut_level", "road_yaw", "road_pitch",
+        "format_version",
+        "open_level",
+        "shut_level",
+        "road_yaw",
+        "road_pitch",
     }
     restored = Monitor(calibration=Calibration.load(path))
     assert restored.calibration == monitor.calibration
@@ -129,7 +133,13 @@ def test_calibration_is_saved_and_restored(monitor, tmp_path):
 
 
 def test_calibration_format_1_opens():
-    stored = {"format_version": 1, "open_level": 4.5, "shut_level": 0.25, "road_yaw": 20, "road_pitch": -5}
+    stored = {
+        "format_version": 1,
+        "open_level": 4.5,
+        "shut_level": 0.25,
+        "road_yaw": 20,
+        "road_pitch": -5,
+    }
     assert Monitor(calibration=stored).calibration == Calibration(4.5, 0.25, 20, -5)
 
 

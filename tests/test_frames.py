@@ -95,7 +95,9 @@ def test_a_planar_frame_needs_its_chroma_rows():
 )
 def test_the_drawn_driver_is_measured_from_the_first_frame(monitor, person, size):
     state = monitor.update(Cabin(*size).film(person), 0)
-    assert np.linalg.norm(np.subtract(state.face.eyes, person.eyes), axis=1).max() < 0.06 * person.span
+    assert (
+        np.linalg.norm(np.subtract(state.face.eyes, person.eyes), axis=1).max() < 0.06 * person.span
+    )
     assert state.eyelids == pytest.approx(person.eyelids, abs=0.9)
     assert state.face.roll == pytest.approx(person.roll, abs=5)
 

@@ -38,16 +38,22 @@ def test_the_data_set_is_read_as_published(data, recordings, tmp_path):
     copy.chmod(0o755)
     shutil.copyfile(copy / "1-3.txt", copy / "24-3txt")
     (copy / "1-2.txt").rename(copy / "1-2txt")
-    np.testing.assert_array_equal(pvt.sample_medians(pvt.load_recordings(tmp_path)), pvt.sample_medians(recordings))
+    np.testing.assert_array_equal(
+        pvt.sample_medians(pvt.load_recordings(tmp_path)), pvt.sample_medians(recordings)
+    )
 
 
 def test_an_epoch_draws_evenly_from_five_strata(recordings):
     sampler = temporal_fit.StratifiedSampler(recordings[:20])
-    assert np.bincount(sampler.stratum[sampler.epoch(np.random.default_rng(0))]).tolist() == [256] * 5
+    assert (
+        np.bincount(sampler.stratum[sampler.epoch(np.random.default_rng(0))]).tolist() == [256] * 5
+    )
 
 
 def test_slow_shares_are_those_of_table_3(recordings):
-    assert 100 * temporal_fit.slow_shares(recordings) == pytest.approx([12.71, 7.03, 5.21, 4.25], abs=0.2)
+    assert 100 * temporal_fit.slow_shares(recordings) == pytest.approx(
+        [12.71, 7.03, 5.21, 4.25], abs=0.2
+    )
 
 
 def test_the_validation_loss_is_a_weighted_relative_entropy():
@@ -63,19 +69,39 @@ def test_a_blink_is_cut_into_closing_closed_and_reopening():
 
 def test_metrics_of_resampled_subjects_are_scikit_learns():
     rng = np.random.default_rng(0)
-    drowsy, subjects, counts = rng.random(300) < 0.2, rng.integers(5, size=300), np.array([2, 0, 1, 1, 1])
+    drowsy, subjects, counts = (
+        rng.random(300) < 0.2,
+        rng.integers(5, size=300),
+        np.array([2, 0, 1, 1, 1]),
+    )
     scores = (drowsy + rng.normal(-0.5, 1, 300)).round(1)
     got = dict(zip(METRICS, Samples(scores, drowsy, subjects).metrics(counts) / 100, strict=True))
     weights = {"sample_weight": counts[subjects]}
     assert got["AUC"] == pytest.approx(roc_auc_score(drowsy, scores, **weights))
     assert got["precision"] == pytest.approx(precision_score(drowsy, scores >= 0, **weights))
-    assert got["balanced accuracy"] == pytest.approx(balanced_accuracy_score(drowsy, scores >= 0, **weights))
+    assert got["balanced accuracy"] == pytest.approx(
+        balanced_accuracy_score(drowsy, scores >= 0, **weights)
+    )
 
 
 def test_the_docs_tables_rebuild_from_the_kept_predictions(data, tmp_path, capsys):
     results = shutil.copytree(ROOT / "results" / "drowsiness", tmp_path / "results")
     systems = [folder.name for folder in results.iterdir() if folder.is_dir()]
-    assert main(["evaluate", "drowsiness", "--data", str(data), "--results", str(results), "--systems", *systems]) == 0
+    assert (
+        main(
+            [
+                "evaluate",
+                "drowsiness",
+                "--data",
+                str(data),
+                "--results",
+                str(results),
+                "--systems",
+                *systems,
+            ]
+        )
+        == 0
+    )
     rows = [line for line in capsys.readouterr().out.splitlines() if line.startswith("|")]
     assert len(rows) > 30
     assert set(rows) <= set((ROOT / "docs" / "drowsiness.md").read_text().splitlines())

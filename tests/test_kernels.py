@@ -14,7 +14,15 @@ from edgedrowsy.netspec import crop_affine
 from edgedrowsy.training.pooling import PAPER_WINDOWS, pool
 
 SOURCES = [ROOT / "tests/native/kernels_test.cpp", *sorted(ROOT.glob("csrc/cpu/*.cpp"))]
-FLAGS = ["-std=c++17", "-fopenmp-simd", "-fno-trapping-math", "-Wall", "-Wextra", "-Werror"]
+FLAGS = [
+    "-std=c++17",
+    "-fopenmp-simd",
+    "-fno-trapping-math",
+    "-Wno-psabi",
+    "-Wall",
+    "-Wextra",
+    "-Werror",
+]
 
 
 def build_and_run(tmp_path, compiler, flags, launcher=()):
@@ -27,11 +35,20 @@ def build_and_run(tmp_path, compiler, flags, launcher=()):
 
 @pytest.mark.parametrize(
     "flags",
-    [["-O3"], ["-O1", "-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"]],
+    [
+        ["-O3"],
+        ["-O1", "-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"],
+    ],
     ids=["optimised", "sanitized"],
 )
 def test_kernels_match_their_references(tmp_path, flags):
     build_and_run(tmp_path, program(os.environ.get("CXX", "c++")), flags)
+
+
+def test_kernels_on_aarch64(tmp_path):
+    build_and_run(
+        tmp_path, program("aarch64-linux-gnu-g++"), ["-O3", "-static"], [program("qemu-aarch64")]
+    )
 
 
 def warp(image, affine, pixels, level=0.0):
@@ -47,7 +64,9 @@ def test_warp_is_opencvs_when_it_does_not_shrink(pixels, roll, scale):
     matrix = np.reshape(affine, (2, 3))
     matrix[:, 2] += 0.5 * matrix[:, :2].sum(axis=1) - 0.5
     gray = cv2.cvtColor(image.astype(np.float32), cv2.COLOR_BGR2GRAY)
-    wanted = cv2.warpAffine(gray, matrix, (pixels, pixels), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
+    wanted = cv2.warpAffine(
+        gray, matrix, (pixels, pixels), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    )
     np.testing.assert_allclose(warp(image, affine, pixels), wanted, atol=1.5)
 
 
@@ -65,7 +84,9 @@ def test_normalised_crop_is_zero_outside_and_ignores_gain():
     crop = warp(image, affine, 32, 1.0)
     assert not crop[:, :16].any()
     assert crop[:, 16:].std() == pytest.approx(1, abs=0.01)
-    np.testing.assert_allclose(warp(image.astype(np.uint16) * 16, affine, 32, 16.0), crop, atol=1e-4)
+    np.testing.assert_allclose(
+        warp(image.astype(np.uint16) * 16, affine, 32, 16.0), crop, atol=1e-4
+    )
 
 
 def test_ring_pool_is_the_torch_pool():

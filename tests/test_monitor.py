@@ -28,7 +28,11 @@ def test_state_is_immutable_and_plain_json(monitor):
     assert list(plain[0]["face"]) == ["box", "eyes", "yaw", "pitch", "roll"]
     assert plain[50]["alerts"] == ["microsleep"]
     assert [list(event) for row in plain for event in row["events"]] == [["kind", "start", "end"]]
-    assert (plain[-1]["status"], plain[-1]["face"], plain[-1]["eyelids"]) == ("no_face", None, [None, None])
+    assert (plain[-1]["status"], plain[-1]["face"], plain[-1]["eyelids"]) == (
+        "no_face",
+        None,
+        [None, None],
+    )
     assert f"{states[0].status}" == "tracking"
 
 
@@ -55,14 +59,25 @@ def test_use_after_close(monitor):
 def test_latency_stands_beside_the_papers_budgets(monitor):
     play_people(monitor, *STORY)
     latency = monitor.latency
-    assert [m.budget_ms for m in (latency.eye_image, latency.eyelids, latency["drowsiness"])] == [12, 1.2, 2.5]
+    assert [m.budget_ms for m in (latency.eye_image, latency.eyelids, latency["drowsiness"])] == [
+        12,
+        1.2,
+        2.5,
+    ]
     assert all(0 < m.p50_ms <= m.p99_ms <= m.max_ms for m in latency.values())
 
 
 @pytest.mark.parametrize(
     "option",
-    [{"model": "nowhere"}, {"backend": "gpu"}, {"pixel_format": "png"}, {"rotation": 45}, {"bit_depth": 32},
-     {"settings": {}}, {"calibration": 3}],
+    [
+        {"model": "nowhere"},
+        {"backend": "gpu"},
+        {"pixel_format": "png"},
+        {"rotation": 45},
+        {"bit_depth": 32},
+        {"settings": {}},
+        {"calibration": 3},
+    ],
 )
 def test_a_bad_option_is_named(option):
     with pytest.raises((ValueError, TypeError), match=next(iter(option))):
@@ -73,9 +88,17 @@ def test_a_bad_option_is_named(option):
     ("file", "damage", "cause"),
     [
         ("tracker.onnx", lambda content: content[:1000], "tracker.onnx is damaged"),
-        ("eyelids.onnx", lambda content: content[:9000] + b"\xff" * 4 + content[9004:], "eyelids.onnx is damaged"),
+        (
+            "eyelids.onnx",
+            lambda content: content[:9000] + b"\xff" * 4 + content[9004:],
+            "eyelids.onnx is damaged",
+        ),
         ("finder.json", lambda content: content[:20], "finder.json is damaged"),
-        ("drowsiness.json", lambda content: content.replace(b'version": 1', b'version": 2'), "upgrade"),
+        (
+            "drowsiness.json",
+            lambda content: content.replace(b'version": 1', b'version": 2'),
+            "upgrade",
+        ),
         ("drowsiness_head.onnx", None, "cannot read"),
     ],
 )
@@ -103,15 +126,25 @@ def test_a_group_gives_each_camera_what_a_monitor_would():
     group = MonitorGroup(3, **options, driver_region=(0, 0, 1, 1))
     singles = [Monitor(pixel_format=f, rotation=r) for f, r in zip(*options.values(), strict=True)]
     for index, (image, time) in enumerate(film((10.2, [DRIVER]), *STORY, rate=15)):
-        images = [image, None if index % 5 == 0 else encode(image, "nv12"), encode(image[::-1, ::-1], "bgr")]
+        images = [
+            image,
+            None if index % 5 == 0 else encode(image, "nv12"),
+            encode(image[::-1, ::-1], "bgr"),
+        ]
         moments, speeds = [time, time + 100, 1.5 * time], [None, 50, 0]
         if index == 20:
             group.reset(2)
             singles[2].reset()
         states = group.update(images, moments, speeds_kmh=speeds)
-        for state, single, *frame, speed in zip(states, singles, images, moments, speeds, strict=True):
+        for state, single, *frame, speed in zip(
+            states, singles, images, moments, speeds, strict=True
+        ):
             wanted = single.update(*frame, speed_kmh=speed)
-            assert (state.status, state.alerts, state.level) == (wanted.status, wanted.alerts, wanted.level)
+            assert (state.status, state.alerts, state.level) == (
+                wanted.status,
+                wanted.alerts,
+                wanted.level,
+            )
             assert state.eyelids == pytest.approx(wanted.eyelids, abs=1e-3)
             assert state.probabilities == pytest.approx(wanted.probabilities, abs=1e-4)
 
@@ -142,7 +175,9 @@ def test_random_frames_never_break_it(frames):
     for seed, step, jump in frames:
         rng, time = np.random.default_rng(seed), time + step if jump is None else jump
         noise = rng.integers(0, 256, rng.integers(64, 250, 2), np.uint8)
-        image = (face, face[:, rng.integers(200) :], noise, noise * 0 + noise[0, 0])[rng.integers(4)]
+        image = (face, face[:, rng.integers(200) :], noise, noise * 0 + noise[0, 0])[
+            rng.integers(4)
+        ]
         image = (image, image.astype(np.uint16) * 257, encode(image, "bgra"))[rng.integers(3)]
         image = image[:: rng.choice([1, 1, 2, -1]), :: rng.choice([1, 1, 2, -1])]
         assert_sound(monitor.update(image if rng.random() < 0.9 else None, time))

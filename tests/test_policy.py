@@ -55,7 +55,9 @@ def test_leaves_the_seat():
     assert spans("unavailable", *story) == [pytest.approx(13, abs=0.1)]
 
 
-@pytest.mark.parametrize(("speed", "raised"), [(0, []), (9.9, []), (-5, []), (10, [3]), (-30, [3]), (None, [3])])
+@pytest.mark.parametrize(
+    ("speed", "raised"), [(0, []), (9.9, []), (-5, []), (10, [3]), (-30, [3]), (None, [3])]
+)
 def test_looks_about_at_a_light(speed, raised):
     assert spans("distracted", (5, {**AWAY, "speed_kmh": speed})) == raised
 
@@ -66,7 +68,7 @@ def test_hides_from_the_camera_while_parked():
 
 def test_gets_drowsy_and_hovers_about_the_threshold():
     on = AlertSettings().drowsy_on
-    story = (20, drowsy(0.2)), (40, drowsy(0.99)), *[(3, drowsy(on - 0.1)), (3, drowsy(on))] * 10
+    story = (20, drowsy(0.2)), (40, drowsy(0.99)), *[(3, drowsy(on - 0.04)), (3, drowsy(on))] * 10
     settings = AlertSettings()
     wanted = [20 + settings.drowsy_on_s, 120 + settings.drowsy_off_s]
     assert spans("drowsy", *story, (60, drowsy(0.1))) == pytest.approx(wanted, abs=0.11)
@@ -90,7 +92,8 @@ def test_settings_change_the_timings():
 
 
 @pytest.mark.parametrize(
-    "wrong", [{"sleep_s": 0.5}, {"drowsy_off": 0.99}, {"distracted_s": -1}, {"unavailable_s": float("nan")}]
+    "wrong",
+    [{"sleep_s": 0.5}, {"drowsy_off": 0.99}, {"distracted_s": -1}, {"unavailable_s": float("nan")}],
 )
 def test_settings_that_make_no_sense_are_refused(wrong):
     with pytest.raises(ValueError, match=next(iter(wrong))):
@@ -129,7 +132,12 @@ def test_a_restored_pose_counts_from_the_first_frame():
 
 @pytest.mark.parametrize(
     ("story", "count"),
-    [([(3, 0.2)], 1), ([(0.3, 0.15), (0.2, 0.02)] * 10, 0), ([(4, 0.09)], 0), ([(2, 0.2), (1, None)], 1)],
+    [
+        ([(3, 0.2)], 1),
+        ([(0.3, 0.15), (0.2, 0.02)] * 10, 0),
+        ([(4, 0.09)], 0),
+        ([(2, 0.2), (1, None)], 1),
+    ],
     ids=["yawns", "talks", "grins", "yawns out of view"],
 )
 def test_yawns(story, count):

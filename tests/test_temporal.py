@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from edgedrowsy import Calibration, Monitor, model_folder
-from edgedrowsy.evaluation.alerts import play_trace
+from edgedrowsy.evaluation.traces import play_trace
 from edgedrowsy.eyes.lids import Lids
 from edgedrowsy.synthetic.drive import SyntheticDrive
 from edgedrowsy.training import drowsiness_model, pvt, replay
@@ -22,7 +22,9 @@ def eyelids(request):
     return lids + np.random.default_rng(0).normal(0, 0.1, lids.shape)
 
 
-@pytest.mark.parametrize("distortion", ["as recorded", "15 frames a second", "10% missing, in spells"])
+@pytest.mark.parametrize(
+    "distortion", ["as recorded", "15 frames a second", "10% missing, in spells"]
+)
 def test_the_default_model_streams_as_torch_computes(monitor, eyelids, distortion):
     trace = replay.DISTORTIONS[distortion](eyelids, np.random.default_rng(0))
     states = [state for state in play_trace(monitor, trace) if state.probabilities]
@@ -42,7 +44,9 @@ def test_the_papers_model_streams_as_the_whole_window_computes(eyelids, every):
         lids.update(*frame)
         relative.append([lids.to_relative(distance) for distance in lids.pair])
     open_level = model_folder.load(folder, "drowsiness").settings["open_level"]
-    ticks = np.stack([np.interp(np.arange(2900) / 30, trace.times, eye) for eye in np.transpose(relative)], 1)
+    ticks = np.stack(
+        [np.interp(np.arange(2900) / 30, trace.times, eye) for eye in np.transpose(relative)], 1
+    )
     frames = np.arange(1800 // every, len(states), 37)
     ends = (frames * every + 1) // 3 * 3
     windows = torch.tensor(np.stack([open_level * ticks[end - 1800 : end] for end in ends])).float()
@@ -53,6 +57,8 @@ def test_the_papers_model_streams_as_the_whole_window_computes(eyelids, every):
 
 def test_the_papers_model_survives_gaps(eyelids):
     trace = replay.DISTORTIONS["10% missing, in spells"](eyelids[:1500], np.random.default_rng(0))
-    states = play_trace(Monitor(model="paper"), trace._replace(times=trace.times + 7200 * (trace.times > 25)))
+    states = play_trace(
+        Monitor(model="paper"), trace._replace(times=trace.times + 7200 * (trace.times > 25))
+    )
     assert all(0 <= p <= 1 for state in states for p in state.probabilities or ())
     assert states[-1].probabilities

@@ -60,7 +60,10 @@ def test_one_wild_timestamp_does_not_wedge_the_monitor(monitor):
 
 
 def test_milliseconds_do_not_look_healthy(monitor):
-    states = [monitor.update(image, 1000 * time) for image, time in film((2, [DRIVER]), (1, [asleep(DRIVER)]))]
+    states = [
+        monitor.update(image, 1000 * time)
+        for image, time in film((2, [DRIVER]), (1, [asleep(DRIVER)]))
+    ]
     assert {(s.status, s.alerts, s.level) for s in states[1:]} == {
         ("camera_fault", frozenset({"unavailable"}), None)
     }
@@ -71,7 +74,9 @@ def test_under_five_frames_a_second_is_unavailable(monitor, rate, raised):
     assert onsets(play_lids(monitor, (30, OPEN), rate=rate), "unavailable") == raised
 
 
-@pytest.mark.parametrize(("rate", "within"), [(5, 0.2), (12, 0.1), (25, 0.03), (60, 0.03), (120, 0.03)])
+@pytest.mark.parametrize(
+    ("rate", "within"), [(5, 0.2), (12, 0.1), (25, 0.03), (60, 0.03), (120, 0.03)]
+)
 def test_any_unsteady_rate_gives_about_the_same_probabilities(rate, within):
     def play(moments):
         monitor, drive = Monitor(), SyntheticDrive()
@@ -79,7 +84,9 @@ def test_any_unsteady_rate_gives_about_the_same_probabilities(rate, within):
 
     jitter = np.random.default_rng(0).uniform(-0.2, 0.2, 70 * rate)
     states = play((np.arange(70 * rate) + jitter) / rate)
-    assert states[-1].probabilities == pytest.approx(play(np.arange(2100) / 30)[-1].probabilities, abs=within)
+    assert states[-1].probabilities == pytest.approx(
+        play(np.arange(2100) / 30)[-1].probabilities, abs=within
+    )
     assert states[-1].coverage == 1
     assert "unavailable" not in ever(states)
 
@@ -87,7 +94,10 @@ def test_any_unsteady_rate_gives_about_the_same_probabilities(rate, within):
 def test_a_dead_camera_is_noticed_by_polling(monitor):
     last = play_lids(monitor, (20, OPEN))[-1].time
     assert monitor.poll(last + 0.1).status == "tracking"
-    assert (monitor.poll(last + 1).status, monitor.poll(last + 9.9).alerts) == ("camera_fault", set())
+    assert (monitor.poll(last + 1).status, monitor.poll(last + 9.9).alerts) == (
+        "camera_fault",
+        set(),
+    )
     assert monitor.update(None, last + 10).alerts == {"unavailable"}
     assert monitor.poll(last + 55).probabilities is None
 
@@ -138,6 +148,8 @@ def test_one_changing_pixel_is_not_frozen(monitor):
 @pytest.mark.parametrize("noise", [0, 3], ids=["black", "covered"])
 def test_a_dark_camera_is_unavailable(monitor, noise):
     rng = np.random.default_rng(0)
-    states = [monitor.update(rng.integers(0, noise + 1, (240, 320), np.uint8), i / 10) for i in range(110)]
+    states = [
+        monitor.update(rng.integers(0, noise + 1, (240, 320), np.uint8), i / 10) for i in range(110)
+    ]
     assert onsets(states, "unavailable") == [10]
     assert not any(state.face for state in states)

@@ -41,8 +41,19 @@ def own_data(tmp_path_factory):
         (root / folder).mkdir(parents=True)
     for i in range(30):
         gap, split = rng.choice([0, 2, 4, 6]), "train" if i < 26 else "validation"
-        cv2.imwrite(str(root / "faces" / f"{i}.png"), Cabin().film(Person(160, 100, 48, (gap, gap))))
-        places = {"box_x": 107, "box_y": 47, "box_w": 106, "box_h": 140, "eye0_x": 136, "eye0_y": 100, "eye1_x": 184, "eye1_y": 100}
+        cv2.imwrite(
+            str(root / "faces" / f"{i}.png"), Cabin().film(Person(160, 100, 48, (gap, gap)))
+        )
+        places = {
+            "box_x": 107,
+            "box_y": 47,
+            "box_w": 106,
+            "box_h": 140,
+            "eye0_x": 136,
+            "eye0_y": 100,
+            "eye1_x": 184,
+            "eye1_y": 100,
+        }
         gaps = dict.fromkeys(("gap0", "gap1"), gap * 48 / 36.6)
         faces.append({"file": f"{i}.png", "group": i, "split": split, **places, **gaps})
         scene = cv2.resize(rng.integers(0, 256, (3 + i, 4 + i), np.uint8), (256, 192))
@@ -85,15 +96,34 @@ def test_training_is_seeded_and_says_what_it_borrowed(own_data, tmp_path, capsys
 def test_the_papers_models_train_too(own_data, tmp_path):
     for what in ("paper-eyelids", "paper-drowsiness"):
         assert train(what, own_data, tmp_path, "--epochs", "2") == 0
-    assert Monitor(model=tmp_path).update(Cabin().film(Person(160, 100, 48)), 0).status == "tracking"
-    rested, drowsy = (play_lids(Monitor(model=tmp_path), (1, OPEN), *s)[-1] for s in (blinking(60), SLOW_BLINKS * 20))
+    assert (
+        Monitor(model=tmp_path).update(Cabin().film(Person(160, 100, 48)), 0).status == "tracking"
+    )
+    rested, drowsy = (
+        play_lids(Monitor(model=tmp_path), (1, OPEN), *s)[-1]
+        for s in (blinking(60), SLOW_BLINKS * 20)
+    )
     assert drowsy.probabilities[3] > rested.probabilities[3]
 
 
 def test_cross_validation_resumes(own_data, tmp_path, capsys):
-    command = ["evaluate", "drowsiness", "--data", str(own_data), "--results", str(tmp_path), "--systems", "default", "default-60s", "svm-proxy"]
+    command = [
+        "evaluate",
+        "drowsiness",
+        "--data",
+        str(own_data),
+        "--results",
+        str(tmp_path),
+        "--systems",
+        "default",
+        "default-60s",
+        "svm-proxy",
+    ]
     assert main(command) == 0
-    first, kept = capsys.readouterr().out, (tmp_path / "default" / "subject-1.npz").stat().st_mtime_ns
+    first, kept = (
+        capsys.readouterr().out,
+        (tmp_path / "default" / "subject-1.npz").stat().st_mtime_ns,
+    )
     assert "| rested                                    | 0 of 3" in first
     (tmp_path / "default" / "subject-2.npz").unlink()
     assert main(command) == 0

@@ -68,8 +68,14 @@ def test_unreadable_files_name_the_cause(tmp_path):
     with wave.open(str(tmp_path / "sound.wav"), "w") as sound:
         sound.setparams((1, 2, 8000, 0, "NONE", ""))
         sound.writeframes(bytes(8000))
-    causes = {"missing.mp4": "No such file", "empty.mp4": "empty", "junk.mp4": "not a video",
-              "notes.txt": "no video", "sound.wav": "no video", "": "directory"}
+    causes = {
+        "missing.mp4": "No such file",
+        "empty.mp4": "empty",
+        "junk.mp4": "not a video",
+        "notes.txt": "no video",
+        "sound.wav": "no video",
+        "": "directory",
+    }
     for name, cause in causes.items():
         with pytest.raises(VideoError, match=cause):
             open_video(tmp_path / name)
@@ -103,7 +109,10 @@ def test_a_dropped_stream_is_a_fault_and_reconnects(monitor):
 
 
 def test_a_slow_consumer_gets_the_newest_frame():
-    with RtspCamera(lambda n: np.full((240, 320), min(2 * n, 255), np.uint8)) as camera, open_video(camera.url) as video:
+    with (
+        RtspCamera(lambda n: np.full((240, 320), min(2 * n, 255), np.uint8)) as camera,
+        open_video(camera.url) as video,
+    ):
         frames = iter(video)
         until(frames, lambda frame: frame.image is not None)
         while camera.sent < 80:
@@ -121,8 +130,13 @@ def test_a_refused_password_stays_out_of_the_error():
 
 @pytest.mark.parametrize(
     "url",
-    ["rtsp://me:s3cret@cam/1", "rtsp://me:a@b/s3cret@cam/1", "http://cam/v?user=me&pwd=s3cret",
-     "rtsp://cam/user=me_password=s3cret_channel=1", "rtsp://cam/v?pw=a@s3cret"],
+    [
+        "rtsp://me:s3cret@cam/1",
+        "rtsp://me:a@b/s3cret@cam/1",
+        "http://cam/v?user=me&pwd=s3cret",
+        "rtsp://cam/user=me_password=s3cret_channel=1",
+        "rtsp://cam/v?pw=a@s3cret",
+    ],
 )
 def test_secrets_are_hidden(url):
     assert "s3cret" not in hide_secrets(url)

@@ -35,7 +35,9 @@ class _Drowsiness:
         says_drowsy = slow >= (settings.drowsy_off if self._drowsy else settings.drowsy_on)
         if says_drowsy == self._drowsy or resumed:
             self._agreed_at = now
-        elif now - self._agreed_at >= (settings.drowsy_off_s if self._drowsy else settings.drowsy_on_s):
+        elif now - self._agreed_at >= (
+            settings.drowsy_off_s if self._drowsy else settings.drowsy_on_s
+        ):
             self._drowsy, self._agreed_at = says_drowsy, now
         return self._drowsy
 
@@ -46,6 +48,7 @@ class _Distraction:
         self._glances: deque[list[float]] = deque()  # The start and end of each.
         self._away = self._distracted = False
         self._face_at = self._look_since = 0.0
+        self.progress = 0.0
 
     def update(self, head_away: bool | None, now: float, resumed: bool) -> bool:
         settings, glances = self._settings, self._glances
@@ -57,6 +60,7 @@ class _Distraction:
         looking_on = bool(glances) and now - glances[-1][1] <= settings.attentive_s
         if not self._away:
             self._distracted = self._distracted and looking_on
+            self.progress *= looking_on
             return self._distracted
         if was_away:
             glances[-1][1] = now
@@ -67,11 +71,13 @@ class _Distraction:
         oldest = now - settings.glances_window_s
         while glances[0][1] < oldest:
             glances.popleft()
-        self._distracted = (
-            self._distracted
-            or now - self._look_since > settings.distracted_s - SLACK_S
-            or sum(end - max(start, oldest) for start, end in glances) > settings.glances_s - SLACK_S
+        away_s = sum(end - max(start, oldest) for start, end in glances)
+        self.progress = max(
+            (now - self._look_since + SLACK_S) / settings.distracted_s,
+            (away_s + SLACK_S) / settings.glances_s,
+            self._distracted,
         )
+        self._distracted = self.progress >= 1
         return self._distracted
 
 
@@ -81,6 +87,11 @@ class AlertPolicy:
         self._drowsiness, self._distraction = _Drowsiness(settings), _Distraction(settings)
         self._seen_at = 0.0
         self._active = _NONE
+
+    @property
+    def distraction(self) -> float:
+        """How near the present look away is to raising `distracted`: 0 to 1."""
+        return min(float(self._distraction.progress), 1.0)
 
     def update(self, observation: Observation) -> frozenset[Alert]:
         now, eyes_seen, shut_s, head_away, probabilities, speed_kmh, failed = observation

@@ -16,9 +16,9 @@ class AlertSettings:
 
     # The mean of the 30 s and 60 s probabilities must stay above `drowsy_on` for `drowsy_on_s`.
     # Clearing takes a lower value, so that the alert does not flicker.
-    drowsy_on: float = 0.75
+    drowsy_on: float = 0.7
     drowsy_on_s: float = 10.0
-    drowsy_off: float = 0.6
+    drowsy_off: float = 0.65
     drowsy_off_s: float = 10.0
 
     # Mirrors and instruments lie within these angles of the road, or take only a glance.
@@ -42,8 +42,8 @@ class AlertSettings:
             raise ValueError("need 0 < microsleep_s <= sleep_s <= unresponsive_s")
         if not self.drowsy_off <= self.drowsy_on <= 1:
             raise ValueError("need drowsy_off <= drowsy_on <= 1")
-        if not 0 < self.glances_s <= self.glances_window_s:
-            raise ValueError("need 0 < glances_s <= glances_window_s")
+        if not (self.distracted_s > 0 and 0 < self.glances_s <= self.glances_window_s):
+            raise ValueError("need 0 < distracted_s, and 0 < glances_s <= glances_window_s")
 
     def is_moving(self, speed_kmh: float | None) -> bool:
         """An unknown speed counts as moving, and reversing by its magnitude."""

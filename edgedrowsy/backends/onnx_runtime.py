@@ -29,7 +29,9 @@ class OnnxRunner:
 
     def _bind(self, count: int) -> tuple[onnxruntime.IOBinding, NDArray[np.float32]]:
         binding, source, sink = self._session.io_binding(), self.input[:count], self.output[:count]
-        binding.bind_input(self._source.name, "cpu", 0, np.float32, source.shape, source.ctypes.data)
+        binding.bind_input(
+            self._source.name, "cpu", 0, np.float32, source.shape, source.ctypes.data
+        )
         binding.bind_output(self._sink.name, "cpu", 0, np.float32, sink.shape, sink.ctypes.data)
         self._bound[count] = binding, sink
         return binding, sink

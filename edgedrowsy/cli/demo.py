@@ -3,14 +3,14 @@
 import argparse
 
 from edgedrowsy import Monitor
-from edgedrowsy.cli import options
+from edgedrowsy.cli import options, outputs
 
-_SPEED = 8.0  # Times real time, in a terminal; elsewhere it runs flat out.
+_SPEED = 8.0  # Times real time, when someone is watching.
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    options.add_jsonl(parser)
     options.add_model(parser)
+    outputs.add_arguments(parser)
 
 
 def execute(arguments: argparse.Namespace) -> int:
@@ -23,4 +23,4 @@ def execute(arguments: argparse.Namespace) -> int:
         "then asleep. It shows the pipeline, not its accuracy."
     )
     with Monitor(model=arguments.model) as monitor:
-        return watch(monitor, drive.SyntheticDrive(), arguments.jsonl, note, _SPEED)
+        return watch(monitor, drive.SyntheticDrive(), arguments, note, _SPEED)

@@ -14,6 +14,7 @@ from edgedrowsy.tables import markdown
 _PACKAGES = {
     **{"numpy": "Monitor", "onnxruntime": "Monitor", "av": "open_video", "rich": "the commands"},
     **{"torch": "[train]", "onnx": "[engine]", "dlib": "[paper]"},
+    **{"pygame-ce": "[view]", "distributed": "[analyze]", "python-can": "[vehicle]"},
 }
 _EYELID_TOLERANCE = 1.0  # Units, as a mean over the drive; on a drawing the nets are not exact.
 
@@ -26,10 +27,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(arguments: argparse.Namespace) -> int:
     from edgedrowsy.backends.tensorrt import system
 
-    rows = [["Part", "For", "Found"], ["edgedrowsy", "", f"{edgedrowsy.__version__}, Python {platform.python_version()}, {system.this_platform()}"]]
-    rows += [[name, use, next((d.version for d in metadata.distributions(name=name)), "not installed")] for name, use in _PACKAGES.items()]
+    rows = [
+        ["Part", "For", "Found"],
+        [
+            "edgedrowsy",
+            "",
+            f"{edgedrowsy.__version__}, Python {platform.python_version()}, {system.this_platform()}",
+        ],
+    ]
+    rows += [
+        [name, use, next((d.version for d in metadata.distributions(name=name)), "not installed")]
+        for name, use in _PACKAGES.items()
+    ]
     parts: dict[str, Callable[[], str]] = {
-        "GPU": lambda: f"{(gpu := system.find_gpu(arguments.device or 0)).name}, {gpu.architecture}",
+        "GPU": lambda: (
+            f"{(gpu := system.find_gpu(arguments.device or 0)).name}, {gpu.architecture}"
+        ),
         "TensorRT": lambda: system.version_of(system.find_tensorrt()),
         "CUDA kernels": lambda: system.find_kernels() and "built",
     }
@@ -59,7 +72,13 @@ def _examine(backend: str, monitor: Monitor) -> bool:
         for image, time in drive:
             state, frames = monitor.update(image, time), frames + 1
             truth = drive.driver(time).eyelids
-            error += sum(5 if d is None else abs(d - t) for d, t in zip(state.eyelids, truth, strict=True)) / 2
+            error += (
+                sum(
+                    5 if d is None else abs(d - t)
+                    for d, t in zip(state.eyelids, truth, strict=True)
+                )
+                / 2
+            )
             if "sleep" in state.alerts:
                 slept_at = min(slept_at, time - ASLEEP_FROM_S)
     correct = error / frames < _EYELID_TOLERANCE and abs(slept_at - 3) < 0.3
@@ -69,7 +88,12 @@ def _examine(backend: str, monitor: Monitor) -> bool:
     )
     rows = [["Module, ms", "median", "99%", "max", "budget", ""]]
     rows += [
-        [name, *(f"{ms:.3f}" for ms in m[:3]), f"{m.budget_ms:g}", "inside" if m.p99_ms <= m.budget_ms else "OVER"]
+        [
+            name,
+            *(f"{ms:.3f}" for ms in m[:3]),
+            f"{m.budget_ms:g}",
+            "inside" if m.p99_ms <= m.budget_ms else "OVER",
+        ]
         for name, m in monitor.latency.items()
     ]
     print(markdown(rows))

@@ -8,7 +8,9 @@ from edgedrowsy.errors import BackendError
 
 _EXTRAS = {
     **dict.fromkeys(("torch", "cv2", "pandas", "sklearn", "matplotlib", "torchfile"), "train"),
-    **{"onnx": "engine", "dlib": "paper"},
+    **dict.fromkeys(("bokeh", "jinja2", "PIL", "pyarrow", "dask", "distributed"), "analyze"),
+    **dict.fromkeys(("paho", "can", "cantools"), "vehicle"),
+    **{"onnx": "engine", "pygame": "view", "dlib": "paper"},
 }
 
 
@@ -23,7 +25,9 @@ def report_errors(program: str, command: Callable[[], int]) -> int:
     except ModuleNotFoundError as error:
         if error.name not in _EXTRAS:
             raise
-        problem = f"{error.name} is missing; install the extra: pip install '.[{_EXTRAS[error.name]}]'"
+        problem = (
+            f"{error.name} is missing; install the extra: pip install '.[{_EXTRAS[error.name]}]'"
+        )
     except (OSError, ValueError, BackendError) as error:
         problem = str(error)
     print(f"{program}: {problem}", file=sys.stderr)

@@ -9,7 +9,9 @@ _SUITES = {
     "faces": "finding faces, false faces and eye centres, on photos",
     "eyelids": "eyelid distances, infrared eyes and sunglasses, on photos",
     "clips": "tracking, jitter and blinks, on video",
-    "alerts": "false and missed alerts, on video and eyelid traces",
+    "alerts": "false and missed alerts, on video in good and bad light",
+    "traces": "blinks and false alerts, on other trackers' eyelid traces",
+    "paper-eyelids": "the paper's eyelid CNN against landmarks alone, behind its face stage",
 }
 _SYSTEMS = ("default", "default-60s", "paper", "paper-no-context", "svm-proxy")
 
@@ -21,7 +23,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         options.add_data(suite)
         options.add_model(suite)
         suite.add_argument(
-            "--split", choices=("test", "validation"), default="test",
+            "--split",
+            choices=("test", "validation"),
+            default="test",
             help="use validation, which includes the development clips, for any tuning",
         )
     about = "drowsiness accuracy, leaving one subject out at a time"
@@ -29,7 +33,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_data(suite)
     suite.add_argument("--systems", nargs="+", choices=_SYSTEMS, default=["default"])
     suite.add_argument(
-        "--results", type=Path, default=Path("results/drowsiness"), metavar="DIR",
+        "--results",
+        type=Path,
+        default=Path("results/drowsiness"),
+        metavar="DIR",
         help="each fold's predictions and the plot; folds found here are not run again "
         "(default: %(default)s)",
     )
@@ -63,14 +70,19 @@ def _drowsiness(arguments: argparse.Namespace) -> None:
 
 
 def _figures(arguments: argparse.Namespace) -> None:
-    from edgedrowsy.evaluation import alerts, clips, photos
+    from edgedrowsy.evaluation import alerts, clips, paper_eyelids, photos, traces
 
     evaluate = {
         "faces": photos.evaluate_faces,
         "eyelids": photos.evaluate_eyelids,
         "clips": clips.evaluate_clips,
         "alerts": alerts.evaluate_alerts,
+        "traces": traces.evaluate_traces,
+        "paper-eyelids": paper_eyelids.evaluate_paper_eyelids,
     }[arguments.suite]
     for name, value, unit, samples in evaluate(arguments.data, arguments.model, arguments.split):
         shown = f"{round(value, 2 if unit in ('%', 's') else 3):g} {unit}"
-        print(f"{name:<68} {shown:<14}{'' if samples is None else f'n = {samples}'}".rstrip(), flush=True)
+        print(
+            f"{name:<68} {shown:<14}{'' if samples is None else f'n = {samples}'}".rstrip(),
+            flush=True,
+        )

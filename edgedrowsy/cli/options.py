@@ -10,20 +10,26 @@ def add_model(parser: argparse.ArgumentParser) -> None:
 
 def add_gpu(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--device", type=int, help="the GPU for tensorrt (default: 0)")
-    parser.add_argument("--engines", metavar="DIR", help="default: where edgedrowsy-build-engine writes")
-
-
-def add_jsonl(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--jsonl", metavar="FILE", help="write one State a frame; - is standard output")
+    parser.add_argument(
+        "--engines", metavar="DIR", help="default: where edgedrowsy-build-engine writes"
+    )
 
 
 def add_data(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--data", type=Path, required=True, metavar="DIR", help="a data folder; see docs/training.md")
+    parser.add_argument(
+        "--data",
+        type=Path,
+        required=True,
+        metavar="DIR",
+        help="a data folder; see docs/training.md",
+    )
 
 
 def add_epochs(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--epochs", type=positive, default=20,
+        "--epochs",
+        type=positive,
+        default=20,
         help="the most epochs for the paper's CNNs (default: %(default)s)",
     )
 
@@ -32,3 +38,20 @@ def positive(text: str) -> int:
     if (value := int(text)) < 1:
         raise argparse.ArgumentTypeError("must be 1 or more")
     return value
+
+
+def add_camera(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--rotation",
+        type=int,
+        default=0,
+        choices=(0, 90, 180, 270),
+        help="degrees clockwise that make the picture upright",
+    )
+    parser.add_argument(
+        "--driver-region",
+        type=float,
+        nargs=4,
+        metavar=("X", "Y", "W", "H"),
+        help="where the driver's face can be, as fractions of the upright frame",
+    )

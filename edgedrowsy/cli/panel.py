@@ -41,14 +41,22 @@ class Panel:
         rows = Table.grid(padding=(0, 1))
         rows.add_column(style="dim", width=11)
         rows.add_column(width=width, no_wrap=True)
-        rows.add_row("status", Text(state.status, "green" if state.status is Status.TRACKING else "yellow"))
+        rows.add_row(
+            "status", Text(state.status, "green" if state.status is Status.TRACKING else "yellow")
+        )
         right, left = ("unseen" if d is None else f"{d:.1f}" for d in state.eyelids)
-        rows.add_row("eyelids", f"right {right}   left {left}   shut {state.perclos:.0%} of the last minute")
+        rows.add_row(
+            "eyelids", f"right {right}   left {left}   shut {state.perclos:.0%} of the last minute"
+        )
         bars = _ASCII_BARS if options.ascii_only else _BARS
         trace = "".join(" " if v is None else bars[round(7 * v)] for v in self._trace)
         rows.add_row("openness", Text(trace[-width:], "cyan"))
         for seconds, value in zip(TIMESCALES_S, state.probabilities or [None] * 4, strict=True):
-            shown = "-" if value is None else _bar(value, f"{value:.2f}", width, "red" if value >= 0.5 else "green")
+            shown = (
+                "-"
+                if value is None
+                else _bar(value, f"{value:.2f}", width, "red" if value >= 0.5 else "green")
+            )
             rows.add_row(f"drowsy {seconds:2} s", shown)
         if state.level is None:
             rows.add_row("level", "needs 10 s of visible eyes")
@@ -59,11 +67,17 @@ class Panel:
         medians = (f"{name} {module.p50_ms:.2f}" for name, module in self._monitor.latency.items())
         rows.add_row("median ms", "   ".join(medians))
         if total := self._video.duration_s:
-            rows.add_row("progress", _bar(state.time / total, f"{state.time:.0f} of {total:.0f} s", width, "blue"))
+            rows.add_row(
+                "progress",
+                _bar(state.time / total, f"{state.time:.0f} of {total:.0f} s", width, "blue"),
+            )
         yield rich.panel.Panel(rows, title=Text(self._video.name), width=width + 16)
 
 
 def _bar(share: float, label: str, width: int, style: str) -> Table:
     row = Table.grid(padding=(0, 1))
-    row.add_row(ProgressBar(1.0, share, max(width - 18, 4), complete_style=style, finished_style=style), label)
+    row.add_row(
+        ProgressBar(1.0, share, max(width - 18, 4), complete_style=style, finished_style=style),
+        label,
+    )
     return row

@@ -47,17 +47,23 @@ class Summary:
             return Group(title, "No frames came.")
         frames, rows = self._statuses.total(), Table.grid(padding=(0, 2))
         rows.add_row("frames", f"{frames} in {last.time:.1f} s")
-        shares = (f"{status} {count / frames:.0%}" for status, count in self._statuses.most_common())
+        shares = (
+            f"{status} {count / frames:.0%}" for status, count in self._statuses.most_common()
+        )
         rows.add_row("status", ", ".join(shares))
         rows.add_row("blinks", str(self._events[EventKind.BLINK]))
         longest = f", the longest {self._longest_s:.2f} s" if self._longest_s else ""
         rows.add_row("closures", f"{self._events[EventKind.CLOSURE]}{longest}")
         rows.add_row("yawns", str(self._events[EventKind.YAWN]))
-        rows.add_row("alerts", ", ".join(f"{alert} ({n})" for alert, n in self._alerts.items()) or "none")
+        rows.add_row(
+            "alerts", ", ".join(f"{alert} ({n})" for alert, n in self._alerts.items()) or "none"
+        )
         if last.probabilities is None:
             rows.add_row("final level", "unknown: it needs 10 s of visible eyes in the last minute")
         else:
-            each = ", ".join(f"{s} s {p:.2f}" for s, p in zip(TIMESCALES_S, last.probabilities, strict=True))
+            each = ", ".join(
+                f"{s} s {p:.2f}" for s, p in zip(TIMESCALES_S, last.probabilities, strict=True)
+            )
             rows.add_row("final level", f"{last.level} of 4 ({each})")
         for name, module in latency.items():
             times = f"median {module.p50_ms:.3f} ms, 99th percentile {module.p99_ms:.3f} ms"

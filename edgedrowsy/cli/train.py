@@ -10,10 +10,18 @@ STEPS = {"finder": 25_000, "tracker": 30_000, "eyelids": 32_000}  # Those of the
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("what", choices=("all", *model_folder.MODELS, "paper-eyelids", "paper-drowsiness"), help="all is the first four")
+    parser.add_argument(
+        "what",
+        choices=("all", *model_folder.MODELS, "paper-eyelids", "paper-drowsiness"),
+        help="all is the first four",
+    )
     options.add_data(parser)
-    parser.add_argument("--output", type=Path, required=True, metavar="DIR", help="the model folder")
-    parser.add_argument("--steps", type=options.positive, help=f"batches for an image net; default: {STEPS}")
+    parser.add_argument(
+        "--output", type=Path, required=True, metavar="DIR", help="the model folder"
+    )
+    parser.add_argument(
+        "--steps", type=options.positive, help=f"batches for an image net; default: {STEPS}"
+    )
     options.add_epochs(parser)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--threads", type=options.positive, default=1, help="default: 1")

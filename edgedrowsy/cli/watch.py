@@ -1,20 +1,19 @@
 """The loop behind `run` and `demo`: frames in; a live panel, a log, JSON lines and a summary out."""
 
+import argparse
 import signal
-import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import TextIO
 
 from rich.console import Console
 from rich.live import Live
 
 from edgedrowsy import Monitor
+from edgedrowsy.cli.outputs import Outputs, Sink, is_watched_live
 from edgedrowsy.cli.panel import Panel
 from edgedrowsy.cli.summary import Summary
-from edgedrowsy.io.jsonl import write_state
 from edgedrowsy.io.video import Video
 
 _REDRAW_S = 0.1
@@ -30,7 +29,11 @@ def _stop_requests() -> Iterator[list[int]]:
             raise KeyboardInterrupt
         received.append(number)
 
-    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    numbers = (
+        (signal.SIGINT, signal.SIGTERM)
+        if threading.current_thread() is threading.main_thread()
+        else ()
+    )
     before = {number: signal.signal(number, note) for number in numbers}
     try:
         yield received
@@ -40,34 +43,46 @@ def _stop_requests() -> Iterator[list[int]]:
 
 
 def watch(
-    monitor: Monitor, video: Video, jsonl: str | None, note: str = "", speed: float | None = None
+    monitor: Monitor,
+    video: Video,
+    arguments: argparse.Namespace,
+    note: str = "",
+    speed: float | None = None,
+    sinks: Sequence[Sink] = (),
 ) -> int:
-    """Returns the exit status. `speed` holds a terminal's playback to that many times real time."""
-    console = Console(stderr=jsonl == "-", markup=False, highlight=False, emoji=False)
+    """Returns the exit status.
+
+    A file plays in real time for a window, a loudspeaker or a vehicle. Otherwise it runs flat out,
+    or in a terminal at `speed` times real time.
+    """
+    console = Console(stderr=arguments.jsonl == "-", markup=False, highlight=False, emoji=False)
     panel, summary = Panel(monitor, video), Summary()
+    if is_watched_live(arguments):
+        speed = speed or 1.0
+    elif not console.is_terminal:
+        speed = None
     with ExitStack() as stack:
-        output: TextIO | None = sys.stdout if jsonl == "-" else None
-        if jsonl and not output:
-            output = stack.enter_context(open(jsonl, "w", encoding="utf-8"))
+        outputs = Outputs(arguments, video, stack)
+        sinks = *outputs.sinks, *sinks
         if note:
             console.print(note)
         stop = stack.enter_context(_stop_requests())
         live = None
         if console.is_terminal:
-            live = stack.enter_context(Live(console=console, auto_refresh=False, redirect_stdout=False))
+            live = stack.enter_context(
+                Live(console=console, auto_refresh=False, redirect_stdout=False)
+            )
         started = drawn = time.monotonic()
         for frame in video:
-            state = monitor.update(frame.image, frame.time)
-            if output:
-                write_state(output, state)
-                if video.live:
-                    output.flush()
+            if speed and not video.live:
+                time.sleep(min(max(started + frame.time / speed - time.monotonic(), 0.0), 1.0))
+            state = monitor.update(frame.image, frame.time, speed_kmh=outputs.speed_kmh())
+            for sink in sinks:
+                sink(frame, state)
             for line in summary.add(state):
                 console.print(line)
             if live:
                 panel.add(state)
-                if speed:
-                    time.sleep(max(started + frame.time / speed - time.monotonic(), 0.0))
                 if time.monotonic() - drawn > _REDRAW_S:
                     live.update(panel, refresh=True)
                     drawn = time.monotonic()

@@ -9,7 +9,7 @@ TICKS_PER_S = 30
 TICKS_PER_STEP = 3
 STEPS_PER_S = TICKS_PER_S // TICKS_PER_STEP
 
-_LONGEST_INTERVAL_S = 0.35  # Between frames further apart, the eyes were not seen.
+LONGEST_INTERVAL_S = 0.35  # Between frames further apart, the eyes were not seen.
 
 Value = TypeVar("Value", float, complex)
 
@@ -31,7 +31,7 @@ class Resampler(Generic[Value]):
         if value is None:
             return count, [], held
         self._value = value
-        if now - before > _LONGEST_INTERVAL_S:
+        if now - before > LONGEST_INTERVAL_S:
             return count - 1, [value], held
         if not was_seen:
             return 0, [value] * count, held

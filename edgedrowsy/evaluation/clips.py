@@ -19,9 +19,13 @@ _EYES = ["eye0_x", "eye0_y", "eye1_x", "eye1_y"]
 Edit = Callable[[np.ndarray], np.ndarray]
 
 
-def play(path: Path, model: str = "default", edit: Edit = np.asarray, slowdown: float = 1) -> list[State]:
+def play(
+    path: Path, model: str = "default", edit: Edit = np.asarray, slowdown: float = 1
+) -> list[State]:
     with Monitor(model=model) as monitor, open_video(path) as video:
-        return [monitor.update(edit(f.image), slowdown * f.time) for f in video if f.image is not None]
+        return [
+            monitor.update(edit(f.image), slowdown * f.time) for f in video if f.image is not None
+        ]
 
 
 def in_split(clip: str, split: str) -> bool:
@@ -72,7 +76,9 @@ def evaluate_clips(data: Path, model: str, split: str) -> Iterator[Figure]:
             with open_video(path) as video:
                 still = show(Monitor(model=model), np.array(next(iter(video)).image), frames=50)
             yield Figure(f"Jitter in {clip}", 100 * jitter(states), "%", len(states))
-            yield Figure(f"Jitter on the first frame of {clip}, repeated", 100 * jitter(still), "%", 50)
+            yield Figure(
+                f"Jitter on the first frame of {clip}, repeated", 100 * jitter(still), "%", 50
+            )
     if shares:
         yield Figure("Driver tracked, mean of the clips", float(np.mean(shares)), "%", len(shares))
         yield Figure("Slowest first lock", max(locks), "frames", len(locks))

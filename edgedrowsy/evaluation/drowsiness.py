@@ -35,7 +35,9 @@ class Samples(NamedTuple):
         member = np.eye(subject.max() + 1)[subject]
         drawn = np.ones(member.shape[1]) if counts is None else counts
         said, drowsy = self.scores >= 0, self.drowsy
-        tn, fp, fn, tp = (drawn @ member[(drowsy == d) & (said == s)].sum(axis=0) for d in (0, 1) for s in (0, 1))
+        tn, fp, fn, tp = (
+            drawn @ member[(drowsy == d) & (said == s)].sum(axis=0) for d in (0, 1) for s in (0, 1)
+        )
         # How often a drowsy sample of one subject outranks an alert sample of another.
         order = 0.5 + 0.5 * np.sign(self.scores[drowsy, None] - self.scores[~drowsy])
         wins = member[drowsy].T @ order @ member[~drowsy]
@@ -44,7 +46,9 @@ class Samples(NamedTuple):
             auc = ((drawn @ wins) * drawn).sum(axis=-1) / ((tp + fn) * (tn + fp))
             accuracy, precision = (tn + tp) / (tn + fp + fn + tp), tp / (tp + fp)
         balanced = (specificity + sensitivity) / 2
-        return 100 * np.stack([specificity, sensitivity, accuracy, balanced, precision, auc], axis=-1)
+        return 100 * np.stack(
+            [specificity, sensitivity, accuracy, balanced, precision, auc], axis=-1
+        )
 
     def intervals(self) -> np.ndarray:
         """(2, metrics): 95% intervals from resampled subjects, whose samples are not independent."""
@@ -65,13 +69,19 @@ class Samples(NamedTuple):
 class Outcome:
     """All the folds of one system."""
 
-    def __init__(self, folder: Path, folds: Sequence[pvt.Fold], recordings: Sequence[pvt.Recording]) -> None:
+    def __init__(
+        self, folder: Path, folds: Sequence[pvt.Fold], recordings: Sequence[pvt.Recording]
+    ) -> None:
         self.recordings = [r for fold in folds for r in recordings if r.subject == fold.test]
         self._folds: list[Results] = [read_fold(folder, fold) for fold in folds]
         self._labels = pvt.labels(pvt.sample_medians(self.recordings))
-        self._subjects = np.concatenate([[r.subject] * len(r.sample_frames()) for r in self.recordings])
+        self._subjects = np.concatenate(
+            [[r.subject] * len(r.sample_frames()) for r in self.recordings]
+        )
         if len(self.column(SCORES)) != len(self._labels):
-            raise DataError(f"the predictions in {folder} are for other data; choose another folder")
+            raise DataError(
+                f"the predictions in {folder} are for other data; choose another folder"
+            )
 
     def has(self, name: str) -> bool:
         return all(name in fold for fold in self._folds)
@@ -81,6 +91,8 @@ class Outcome:
 
     def timescales(self, condition: str = SCORES) -> list[Samples]:
         return [
-            Samples(scores[labels != 0.5], labels[labels != 0.5] == 1, self._subjects[labels != 0.5])
+            Samples(
+                scores[labels != 0.5], labels[labels != 0.5] == 1, self._subjects[labels != 0.5]
+            )
             for scores, labels in zip(self.column(condition).T, self._labels.T, strict=True)
         ]

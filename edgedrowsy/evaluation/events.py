@@ -33,4 +33,6 @@ def f1(matches: Sequence[Matches]) -> float:
 def onsets(states: Sequence[State], alert: str) -> list[float]:
     """The times at which an alert came on."""
     active = [alert in state.alerts for state in states]
-    return [s.time for s, on, was in zip(states, active, [False, *active], strict=False) if on > was]
+    return [
+        s.time for s, on, was in zip(states, active, [False, *active], strict=False) if on > was
+    ]

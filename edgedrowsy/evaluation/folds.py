@@ -23,7 +23,9 @@ def fold_file(folder: Path, fold: Fold) -> Path:
 
 
 def write_fold(folder: Path, fold: Fold, results: Results) -> None:
-    arrays: dict[str, Any] = {name: np.asarray(array, np.float16) for name, array in results.items()}
+    arrays: dict[str, Any] = {
+        name: np.asarray(array, np.float16) for name, array in results.items()
+    }
     file = io.BytesIO()
     np.savez_compressed(file, format_version=FORMAT_VERSION, **arrays)
     folder.mkdir(parents=True, exist_ok=True)

@@ -1,6 +1,6 @@
 """Finding, eye centres, eyelids and hidden eyes, on still photos."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import cv2
@@ -32,6 +32,12 @@ def _percent(name: str, outcomes: object) -> Iterator[Figure]:
 
 def _in_folder(table: pd.DataFrame, name: str) -> pd.DataFrame:
     return table[table["file"].str.startswith(f"{name}/")]
+
+
+def frontal_sets(table: pd.DataFrame) -> Iterable[tuple[str, pd.DataFrame]]:
+    """The faces with measured eyelids that are within 15 degrees of frontal, folder by folder."""
+    frontal = table[(table["gap0"] > 0) & ~(table["mesh_yaw"].abs() > 15)]
+    return frontal.groupby(frontal["file"].str.extract("(.*)/")[0].fillna("all"))
 
 
 def _last_states(monitor: Monitor, data: Path, table: pd.DataFrame) -> list[State]:
@@ -67,7 +73,11 @@ def evaluate_faces(data: Path, model: str, split: str) -> Iterator[Figure]:
     false = []
     for scene in scenes:
         rows, columns = (round(0.8 * side) for side in scene.shape)
-        views = [scene[y, x] for y in (np.s_[:rows], np.s_[-rows:]) for x in (np.s_[:columns], np.s_[-columns:])]
+        views = [
+            scene[y, x]
+            for y in (np.s_[:rows], np.s_[-rows:])
+            for x in (np.s_[:columns], np.s_[-columns:])
+        ]
         for view in (scene, *views):
             false += [show(monitor, v)[-1].face is not None for v in (view, view[:, ::-1])]
     yield from _percent("Scenes without a face, tracked", false)
@@ -88,24 +98,37 @@ def evaluate_eyelids(data: Path, model: str, split: str) -> Iterator[Figure]:
     table, monitor = photos.face_table(data, split), Monitor(model=model)
 
     def read(rows: pd.DataFrame) -> np.ndarray:
-        return np.array([s.eyelids for s in _last_states(monitor, data, rows)], float).reshape(-1, 2)
+        return np.array([s.eyelids for s in _last_states(monitor, data, rows)], float).reshape(
+            -1, 2
+        )
 
-    frontal = table[(table["gap0"] > 0) & ~(table["mesh_yaw"].abs() > 15)]
-    for name, rows in frontal.groupby(frontal["file"].str.extract("(.*)/")[0].fillna("all")):
+    for name, rows in frontal_sets(table):
         distance = np.hypot(rows["eye1_x"] - rows["eye0_x"], rows["eye1_y"] - rows["eye0_y"])
-        errors = read(rows) - rows[["gap0", "gap1"]].div(distance / UNITS_PER_SPAN, axis=0).to_numpy()
+        errors = (
+            read(rows) - rows[["gap0", "gap1"]].div(distance / UNITS_PER_SPAN, axis=0).to_numpy()
+        )
         known = np.isfinite(errors)
-        yield Figure(f"{name} eyelid RMSE", float(np.sqrt(np.mean(errors[known] ** 2))), "units", known.sum())
+        yield Figure(
+            f"{name} eyelid RMSE", float(np.sqrt(np.mean(errors[known] ** 2))), "units", known.sum()
+        )
         yield from _percent(f"{name} eyes with a value", known)
-    yield from _percent(f"cew eyes under {SHUT_UNITS} units", read(_in_folder(table, "cew")) < SHUT_UNITS)
+    yield from _percent(
+        f"cew eyes under {SHUT_UNITS} units", read(_in_folder(table, "cew")) < SHUT_UNITS
+    )
     yield from _infrared(data, model, split)
 
     images = (photos.read_gray(data / "faces" / f) for f in _in_folder(table, "occluded")["file"])
     drives = [show(monitor, image, frames=19, rate=10) for image in images]
-    yield from _percent("Sunglasses read as hidden", [d[-1].status is Status.EYES_HIDDEN for d in drives])
-    yield from _percent("Sunglasses raise a closure alert", [bool(onsets(d, "microsleep")) for d in drives])
+    yield from _percent(
+        "Sunglasses read as hidden", [d[-1].status is Status.EYES_HIDDEN for d in drives]
+    )
+    yield from _percent(
+        "Sunglasses raise a closure alert", [bool(onsets(d, "microsleep")) for d in drives]
+    )
     states = _last_states(monitor, data, table[table["glasses"] == 1])
-    yield from _percent("Clear glasses read as hidden", [s.status is Status.EYES_HIDDEN for s in states])
+    yield from _percent(
+        "Clear glasses read as hidden", [s.status is Status.EYES_HIDDEN for s in states]
+    )
 
 
 def _infrared(data: Path, model: str, split: str) -> Iterator[Figure]:

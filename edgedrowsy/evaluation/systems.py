@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from edgedrowsy import Alert, Monitor, model_folder
-from edgedrowsy.evaluation.alerts import play_trace
+from edgedrowsy.evaluation.traces import play_trace
 from edgedrowsy.evaluation.events import onsets
 from edgedrowsy.evaluation.folds import SCORES, Results, System
 from edgedrowsy.training import drowsiness_fit, drowsiness_model, pvt
@@ -25,7 +25,10 @@ def build(name: str, recordings: Sequence[Recording], epochs: int) -> System:
         return _paper_cnn(recordings, name == "paper", epochs)
     if name == "svm-proxy":
         return _svm_proxy(recordings)
-    return _default(recordings, Recipe(minute_only=True, other_trackers=0) if name == "default-60s" else Recipe())
+    return _default(
+        recordings,
+        Recipe(minute_only=True, other_trackers=0) if name == "default-60s" else Recipe(),
+    )
 
 
 def _paper_cnn(recordings: Sequence[Recording], context: bool, epochs: int) -> System:
@@ -59,12 +62,19 @@ def _default(recordings: Sequence[Recording], recipe: Recipe) -> System:
     lessons = drowsiness_fit.make_lessons(recordings, recipe, seed=0)
 
     def run(fold: Fold) -> Results:
-        net = drowsiness_fit.fit([lesson for lesson in lessons if lesson.subject != fold.test], recipe)
-        tests, rng = [r for r in recordings if r.subject == fold.test], np.random.default_rng(fold.test)
+        net = drowsiness_fit.fit(
+            [lesson for lesson in lessons if lesson.subject != fold.test], recipe
+        )
+        tests, rng = (
+            [r for r in recordings if r.subject == fold.test],
+            np.random.default_rng(fold.test),
+        )
 
         def scores(recording: Recording, distortion: str) -> np.ndarray:
             trace = DISTORTIONS[distortion](recording.eyelids, rng)
-            return net.head.linear(drowsiness_fit.regressors(trace, recording.sample_frames(), recipe)).numpy()
+            return net.head.linear(
+                drowsiness_fit.regressors(trace, recording.sample_frames(), recipe)
+            ).numpy()
 
         names = [SCORES] if recipe.minute_only else DISTORTIONS
         results = {name: np.concatenate([scores(r, name) for r in tests]) for name in names}

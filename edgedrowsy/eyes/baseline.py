@@ -56,5 +56,7 @@ class Baseline:
         """The open and the shut level, where known."""
         return (
             self._open.value if self._open_learnt else None,
-            min(self._shut.value, self.shut_share * self._open.value) if self._shut_learnt else None,
+            min(self._shut.value, self.shut_share * self._open.value)
+            if self._shut_learnt
+            else None,
         )

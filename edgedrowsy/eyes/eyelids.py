@@ -21,7 +21,9 @@ _FAR_EYE_YAW, _NEAR_EYE_YAW = math.radians(55), math.radians(75)
 _WELL_CENTRED = 0.12  # Of the crop's side.
 
 
-def crop_eyes(faces: Sequence[tuple[Frame, Track]], crops: NDArray[np.float32], spans: float) -> None:
+def crop_eyes(
+    faces: Sequence[tuple[Frame, Track]], crops: NDArray[np.float32], spans: float
+) -> None:
     """Two crops a face, with the left eye mirrored to look like the right."""
     for index, (frame, track) in enumerate(faces):
         (right, left), side = track.eyes, spans * track.span

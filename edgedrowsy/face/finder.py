@@ -32,7 +32,9 @@ def _tiles(width: int, height: int) -> list[tuple[float, float, float]]:
         return np.linspace(0, max(length - side, 0), count).tolist()
 
     sides = [min(width, height) * FINDER_PIXELS / level for level in _LEVELS]
-    return [(x, y, side) for side in sides for x in starts(width, side) for y in starts(height, side)]
+    return [
+        (x, y, side) for side in sides for x in starts(width, side) for y in starts(height, side)
+    ]
 
 
 class Finder:
@@ -63,7 +65,9 @@ class Finder:
             frame.crop(self._net.input, 0, left + side / 2, top + side / 2, side, 0.0)
             grid, scale = self._net.run(1)[0], side / FINDER_PIXELS
             rows, columns = np.nonzero(grid[0] > _PROPOSE_SCORE)
-            cells = zip(rows.tolist(), columns.tolist(), grid[:, rows, columns].T.tolist(), strict=True)
+            cells = zip(
+                rows.tolist(), columns.tolist(), grid[:, rows, columns].T.tolist(), strict=True
+            )
             for row, column, (score, dx, dy, log_height) in cells:
                 x = left + (column + 0.5 + dx) * FINDER_STRIDE * scale
                 y = top + (row + 0.5 + dy) * FINDER_STRIDE * scale

@@ -88,7 +88,9 @@ class Seat:
             self._held_s += elapsed_s
             gain = elapsed_s / min(self._held_s + 1e-6, _FOLLOW_S)
             (x, y, height), (u, v, h) = self._place, _Place.of(frame, driver)
-            self._place = _Place(x + gain * (u - x), y + gain * (v - y), height + gain * (h - height))
+            self._place = _Place(
+                x + gain * (u - x), y + gain * (v - y), height + gain * (h - height)
+            )
 
     def check_due(self, now: float) -> bool:
         return now - self._checked_at > _CHECK_EVERY_S[self._held_s > _SETTLED_S]
@@ -97,7 +99,11 @@ class Seat:
         """Note who else is there, and hand over if one of them is plainly the real driver."""
         assert self._place is not None
         self._checked_at = now
-        nearness = others[0].height / max(driver.height, self._place.height * frame.height) if others else 0.0
+        nearness = (
+            others[0].height / max(driver.height, self._place.height * frame.height)
+            if others
+            else 0.0
+        )
         self._challenges = self._challenges + 1 if nearness > _MUCH_NEARER else 0
         if others and (
             self._held_s < _PROVEN_S

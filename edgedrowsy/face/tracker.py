@@ -44,5 +44,6 @@ def holds_face(frame: Frame, track: Track, least_score: float, margin: float = -
     return (
         track.score > least_score
         and 12 < track.height < 2.5 * min(frame.width, frame.height)
-        and min(track.x, track.y, frame.width - track.x, frame.height - track.y) > margin * track.height
+        and min(track.x, track.y, frame.width - track.x, frame.height - track.y)
+        > margin * track.height
     )

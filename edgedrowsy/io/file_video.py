@@ -51,7 +51,11 @@ class FileVideo(Video):
     def _decode(self) -> Generator[VideoFrame, None, None]:
         cover_art = av.stream.Disposition.attached_pic
         streams = [s for s in self._container.streams.video if not s.disposition & cover_art]
-        if not streams or not streams[0].codec_context or streams[0].codec_context.name in _TEXT_CODECS:
+        if (
+            not streams
+            or not streams[0].codec_context
+            or streams[0].codec_context.name in _TEXT_CODECS
+        ):
             return
         stream = streams[0]
         if stream.frames and stream.average_rate:  # Of a cut AVI, only this is the full length.

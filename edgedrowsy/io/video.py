@@ -48,7 +48,9 @@ def open_video(source: Source) -> Video:
     Raises `VideoError` if it is missing, empty or unreadable.
     """
     if isinstance(source, bool) or not isinstance(source, str | int | os.PathLike):
-        raise TypeError(f"source must be a path, a URL or a camera's number, not {type(source).__name__}")
+        raise TypeError(
+            f"source must be a path, a URL or a camera's number, not {type(source).__name__}"
+        )
     # PyAV is imported only now, so that a program with its own capture loop never loads it.
     from edgedrowsy.io import file_video, live_video
 
@@ -65,5 +67,7 @@ def hide_secrets(text: str) -> str:
     secret = _QUERY.search(rest)
     shown = rest[: secret.end()] + "***" if secret else rest
     if "@" in rest:  # A password may hold any character, so the last @ ends it.
-        shown = "***" if secret and "@" in rest[secret.end() :] else "***@" + shown.rpartition("@")[2]
+        shown = (
+            "***" if secret and "@" in rest[secret.end() :] else "***@" + shown.rpartition("@")[2]
+        )
     return start + mark + shown

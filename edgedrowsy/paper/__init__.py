@@ -11,6 +11,7 @@ def load_face_stage() -> "PaperFaceStage":
         from edgedrowsy.paper.face_stage import PaperFaceStage
     except ModuleNotFoundError as error:
         raise ModuleNotFoundError(
-            f"the paper's face stage needs {error.name}: install the extra, pip install '.[paper]'", name="dlib"
+            f"the paper's face stage needs {error.name}: install the extra, pip install '.[paper]'",
+            name="dlib",
         ) from None
     return PaperFaceStage()

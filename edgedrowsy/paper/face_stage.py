@@ -33,10 +33,14 @@ class PaperFaceStage:
         if not hasattr(cv2, "CascadeClassifier"):
             raise ModelError("OpenCV 5 has no Viola-Jones: pip install 'opencv-python-headless<5'")
         cascade = _model_file(
-            "EDGEDROWSY_CASCADE", "/usr/share/opencv4/haarcascades/haarcascade_frontalface_default.xml", "opencv-data"
+            "EDGEDROWSY_CASCADE",
+            "/usr/share/opencv4/haarcascades/haarcascade_frontalface_default.xml",
+            "opencv-data",
         )
         landmarks = _model_file(
-            "EDGEDROWSY_LANDMARKS", "/usr/share/dlib/shape_predictor_68_face_landmarks.dat", "libdlib-data"
+            "EDGEDROWSY_LANDMARKS",
+            "/usr/share/dlib/shape_predictor_68_face_landmarks.dat",
+            "libdlib-data",
         )
         try:
             self._cascade = cv2.CascadeClassifier(cascade)
@@ -55,7 +59,9 @@ class PaperFaceStage:
         return faces
 
     def search(self, frame: Frame, wanted: Callable[[Track], bool]) -> list[Track]:
-        return list(filter(wanted, (to_track(*face) for face in self.landmarks(frame.upright_gray()))))
+        return list(
+            filter(wanted, (to_track(*face) for face in self.landmarks(frame.upright_gray())))
+        )
 
 
 def to_track(box_width: float, points: np.ndarray) -> Track:

@@ -15,4 +15,6 @@ CONTEXT_TICKS = (2 * EDGE_STEPS + 1) * TICKS_PER_STEP  # The encoder's input, ab
 EDGE_TICKS = 2 * EDGE_STEPS * TICKS_PER_STEP  # What the head needs to compute one end afresh.
 
 # The paper's windows, less their ends: the ring's newest step is already EDGE_STEPS old.
-RING_WINDOWS = [(WINDOW_STEPS - 2 * EDGE_STEPS, cutoff and cutoff - EDGE_STEPS) for cutoff in (50, 150, 300, 0)]
+RING_WINDOWS = [
+    (WINDOW_STEPS - 2 * EDGE_STEPS, cutoff and cutoff - EDGE_STEPS) for cutoff in (50, 150, 300, 0)
+]

@@ -55,7 +55,10 @@ def _head() -> Picture:
         (_oval(x, y - 4.3, 2.9, 2.2), 52 + 5 * np.sin(9 * x + 3 * y)),  # The shoulders.
         (_oval(x, y - 1.7, 0.74, 0.95), 135 - 55 * _blob(x, y - 1.75, 0.9, 0.3)),  # The neck.
         (_oval(x, y + 0.5, 1.27, 1.35), 40 + 7 * np.sin(38 * x + 11 * y)),  # The hair.
-        (_oval(side - 1.13, y - 0.3, 0.14, 0.34), 128 - 30 * _blob(side - 1.15, y - 0.3, 0.06, 0.2)),
+        (
+            _oval(side - 1.13, y - 0.3, 0.14, 0.34),
+            128 - 30 * _blob(side - 1.15, y - 0.3, 0.06, 0.2),
+        ),
     ):
         picture = np.where(cover > 0.5, shade, picture)
     jaw = 1 + 0.16 * np.clip(y - 0.5, 0, None) ** 2

@@ -36,6 +36,8 @@ def export_checkpoint(path: Path) -> None:
     except (RuntimeError, TypeError, EOFError, pickle.UnpicklingError):
         raise ModelError(f"{path} is not a state_dict of the {name} net") from None
     if isinstance(net, DrowsinessNet):
-        model_folder.save(path.parent, name, drowsiness_model.to_model(net), {"checkpoint": path.name})
+        model_folder.save(
+            path.parent, name, drowsiness_model.to_model(net), {"checkpoint": path.name}
+        )
     else:
         save_image_net(path.parent, name, net, {"checkpoint": path.name})

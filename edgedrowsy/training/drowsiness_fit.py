@@ -62,7 +62,9 @@ def make_lessons(recordings: Sequence[Recording], recipe: Recipe, seed: int) -> 
         # Graded targets: a reaction of 480 ms says something, though the paper's labels drop it.
         slowness = 1 / recipe.midpoint_ms - 1 / recording.median_rts_ms(frames)
         targets = torch.tensor(slowness * recipe.midpoint_ms**2 / recipe.width_ms).float().sigmoid()
-        traces = [replay.another_tracker(recording.eyelids, rng) for _ in range(recipe.other_trackers)]
+        traces = [
+            replay.another_tracker(recording.eyelids, rng) for _ in range(recipe.other_trackers)
+        ]
         for trace in (replay.Trace.steady(recording.eyelids), *traces):
             lessons.append(Lesson(recording.subject, regressors(trace, frames, recipe), targets))
         asleep = regressors(*_falling_asleep(recording.eyelids, rng), recipe)
@@ -70,7 +72,9 @@ def make_lessons(recordings: Sequence[Recording], recipe: Recipe, seed: int) -> 
     return lessons
 
 
-def _falling_asleep(eyelids: np.ndarray, rng: np.random.Generator) -> tuple[replay.Trace, np.ndarray]:
+def _falling_asleep(
+    eyelids: np.ndarray, rng: np.random.Generator
+) -> tuple[replay.Trace, np.ndarray]:
     """Nobody sleeps through a vigilance task, so the data alone never shows minutes of shut eyes."""
     awake = eyelids[: rng.choice([0, rng.integers(len(eyelids))])]
     shut = rng.uniform(0, 0.5) + rng.normal(0, rng.uniform(0, 0.1), (300 * TICKS_PER_S, 2))
@@ -89,7 +93,10 @@ def fit(lessons: Sequence[Lesson], recipe: Recipe) -> DrowsinessNet:
     net = recipe.untrained()
     for k, target in enumerate(targets.T):
         drowsy, alert = target * ~asleep, 1 - target
-        drowsy = recipe.drowsy_weight * drowsy / drowsy.sum() + recipe.sleep_weight * asleep / asleep.sum()
+        drowsy = (
+            recipe.drowsy_weight * drowsy / drowsy.sum()
+            + recipe.sleep_weight * asleep / asleep.sum()
+        )
         model = LogisticRegression(C=1 / recipe.penalty, solver="newton-cholesky", tol=1e-6)
         model.fit(twice, classes, np.r_[drowsy, (1 - recipe.drowsy_weight) * alert / alert.sum()])
         slopes = model.coef_[0] / spread

@@ -58,7 +58,9 @@ class FinderTask:
             beyond = target[0, :, columns // FINDER_STRIDE :]
             beyond[beyond > 0] = np.nan
 
-    def _paste(self, tile: np.ndarray, target: np.ndarray, x: float, y: float, height: float) -> None:
+    def _paste(
+        self, tile: np.ndarray, target: np.ndarray, x: float, y: float, height: float
+    ) -> None:
         dice, side = self._dice, round(height * self._dice.uniform(1.3, 2.1))
         left, top = round(x - side / 2), round(y - side / 2)
         if dice.random() < 0.25:

@@ -42,7 +42,9 @@ def fit(net: nn.Module, task: Task, steps: int, report: Report) -> nn.Module:
     matrices = [_as_matrix(kernel.detach()) for kernel in kernels]
     others = [p for p in net.parameters() if all(p is not kernel for kernel in kernels)]
     optimisers = (
-        torch.optim.Muon(matrices, _RATE, weight_decay=task.weight_decay, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.Muon(
+            matrices, _RATE, weight_decay=task.weight_decay, adjust_lr_fn="match_rms_adamw"
+        ),
         torch.optim.AdamW(others, _RATE, weight_decay=0.0, fused=True),
     )
     recent = 0.0

@@ -40,7 +40,9 @@ class _Readout(nn.Conv2d):
             return super().forward(x.float())
 
 
-def _regressor(stem: nn.Module, middle: int, last: int, hidden: int, outputs: int) -> list[nn.Module]:
+def _regressor(
+    stem: nn.Module, middle: int, last: int, hidden: int, outputs: int
+) -> list[nn.Module]:
     """From a 32-channel 16x16 stem to one vector."""
     return [
         stem,

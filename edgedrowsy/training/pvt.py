@@ -115,7 +115,9 @@ def _reactions(path: Path) -> tuple[np.ndarray, np.ndarray]:
     for number, line in enumerate(path.read_text("utf-8-sig", "replace").splitlines(), 1):
         try:
             if line.strip():
-                row = [datetime.strptime(t.strip(), "%Y-%m-%d_%H.%M.%S.%f") for t in line.split(";")]
+                row = [
+                    datetime.strptime(t.strip(), "%Y-%m-%d_%H.%M.%S.%f") for t in line.split(";")
+                ]
                 if len(row) != (2 if rows else 1) or (rows and row[1] <= row[0]):
                     raise ValueError("expected the start time, then lines of stimulus;response")
                 rows.append(row)
@@ -123,7 +125,10 @@ def _reactions(path: Path) -> tuple[np.ndarray, np.ndarray]:
             raise DataError(f"{path}, line {number}: {error}") from None
     if len(rows) < 2:
         raise DataError(f"{path} holds no reactions")
-    ms = np.array([[round((t - rows[0][0]).total_seconds() * 1000) for t in row] for row in sorted(rows[1:])], float)
+    ms = np.array(
+        [[round((t - rows[0][0]).total_seconds() * 1000) for t in row] for row in sorted(rows[1:])],
+        float,
+    )
     return ms[:, 0], ms[:, 1] - ms[:, 0]
 
 

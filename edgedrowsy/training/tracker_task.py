@@ -59,7 +59,13 @@ class TrackerTask:
         height, width = scene.shape
         side = dice.choice((-1, 1)) * min(height, width) * math.exp(dice.uniform(-2.0, 0.4))
         roll = dice.gauss(0, 0.25) + dice.choice((0, 0, 0, 0, 0, 1, 2, 3)) * math.pi / 2
-        return scene, width * dice.uniform(0.08, 0.92), height * dice.uniform(0.08, 0.92), side, roll
+        return (
+            scene,
+            width * dice.uniform(0.08, 0.92),
+            height * dice.uniform(0.08, 0.92),
+            side,
+            roll,
+        )
 
     def _scene(self, view: _View) -> np.ndarray:
         scene, x, y, side, roll = view

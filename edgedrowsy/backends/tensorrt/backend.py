@@ -21,11 +21,15 @@ _CHECKED_SAMPLES = 4
 
 
 class GpuPools:
-    def __init__(self, session: Session, encoder: GpuRunner, head: GpuRunner, windows: Windows) -> None:
+    def __init__(
+        self, session: Session, encoder: GpuRunner, head: GpuRunner, windows: Windows
+    ) -> None:
         self._gpu, kernels, self._stream = session
         self._encoder, self._head = encoder, head
         with self._gpu:
-            self._rings = kernels.RingPools(len(head.input), encoder.output.shape[1], windows, self._stream)
+            self._rings = kernels.RingPools(
+                len(head.input), encoder.output.shape[1], windows, self._stream
+            )
 
     def push(self, steps: Sequence[PoolStep]) -> None:
         with self._gpu:
@@ -34,7 +38,9 @@ class GpuPools:
     def read(self, cameras: Sequence[int]) -> None:
         """The means go straight into the head's device input, over whatever the host uploads."""
         head = self._head
-        head.after_upload = partial(self._rings.read, cameras, head.source, head.input[0].size, self._stream)
+        head.after_upload = partial(
+            self._rings.read, cameras, head.source, head.input[0].size, self._stream
+        )
 
     def clear(self, camera: int) -> None:
         with self._gpu:
@@ -42,7 +48,9 @@ class GpuPools:
 
 
 class TensorRtBackend:
-    def __init__(self, model: str, cameras: int, device: int, engines: str | os.PathLike[str] | None) -> None:
+    def __init__(
+        self, model: str, cameras: int, device: int, engines: str | os.PathLike[str] | None
+    ) -> None:
         gpu = system.find_gpu(device)  # First: without a driver, TensorRT's runtime can crash.
         self._trt, kernels = system.find_tensorrt(), system.find_kernels()
         self._engines = EngineStore(engines)
@@ -60,10 +68,14 @@ class TensorRtBackend:
             raise BackendError(f"{error}. Build it with: {self._rebuild}") from None
         try:
             with gpu:
-                runner = GpuRunner(self._session, partial(Engine, self._trt, plan), reference, capacity)
+                runner = GpuRunner(
+                    self._session, partial(Engine, self._trt, plan), reference, capacity
+                )
             runner.verify(reference, record.precision)
         except BackendError as error:
-            raise BackendError(f"the {name} engine is refused: {error}. Build it with: {self._rebuild}") from None
+            raise BackendError(
+                f"the {name} engine is refused: {error}. Build it with: {self._rebuild}"
+            ) from None
         return runner
 
     def pools(self, encoder: GpuRunner, head: GpuRunner, windows: Windows) -> GpuPools:

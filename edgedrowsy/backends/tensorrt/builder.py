@@ -25,8 +25,14 @@ class Profile(NamedTuple):
 
 
 def profiles() -> dict[str, Profile]:
-    files = (f for f in resources.files("edgedrowsy.profiles").iterdir() if f.name.endswith(".json"))
-    found = {f.name.removesuffix(".json"): json.loads(f.read_text()) for f in files if f.name != "manifest.json"}
+    files = (
+        f for f in resources.files("edgedrowsy.profiles").iterdir() if f.name.endswith(".json")
+    )
+    found = {
+        f.name.removesuffix(".json"): json.loads(f.read_text())
+        for f in files
+        if f.name != "manifest.json"
+    }
     return {name: Profile(**found[name]) for name in sorted(found)}
 
 
@@ -44,11 +50,18 @@ def to_half(graph: bytes) -> bytes:
 def network_flags(trt: ModuleType) -> int:
     """8.6 needs an explicit batch; 10 must be told to keep the graph's types; 11 always does."""
     flags = trt.NetworkDefinitionCreationFlag
-    return 1 << int(flags.STRONGLY_TYPED if hasattr(flags, "STRONGLY_TYPED") else flags.EXPLICIT_BATCH)
+    return 1 << int(
+        flags.STRONGLY_TYPED if hasattr(flags, "STRONGLY_TYPED") else flags.EXPLICIT_BATCH
+    )
 
 
 def compile_graph(
-    trt: ModuleType, graph: bytes, half: bool, batches: tuple[int, int], workspace_mib: int, timings: bytes
+    trt: ModuleType,
+    graph: bytes,
+    half: bool,
+    batches: tuple[int, int],
+    workspace_mib: int,
+    timings: bytes,
 ) -> tuple[bytes, bytes]:
     """`batches` is the usual and the largest. Returns the engine and the updated timing cache."""
     builder = trt.Builder(system.logger(trt))
@@ -86,7 +99,9 @@ def _is_rtx(trt: ModuleType) -> bool:
 
 
 class EngineBuilder:
-    def __init__(self, engines: store.EngineStore, profile: Profile, precision: str, device: int) -> None:
+    def __init__(
+        self, engines: store.EngineStore, profile: Profile, precision: str, device: int
+    ) -> None:
         self._trt = system.find_tensorrt()
         self._gpu = None if _is_rtx(self._trt) else system.find_gpu(device)
         self._engines, self._profile, self._precision = engines, profile, precision
@@ -103,12 +118,19 @@ class EngineBuilder:
         try:
             with self._gpu or nullcontext():
                 source = to_half(graph) if half else graph
-                engine, timings = compile_graph(self._trt, source, half, batches, profile.workspace_mib, timings)
+                engine, timings = compile_graph(
+                    self._trt, source, half, batches, profile.workspace_mib, timings
+                )
         except (BackendError, DecodeError) as error:
             raise BackendError(f"{name}.onnx: {error}") from None
         record = store.Record(
-            store.sha256(graph), store.sha256(engine), self.version, system.this_platform(),
-            self.architecture, "fp16" if half else "fp32", largest,
+            store.sha256(graph),
+            store.sha256(engine),
+            self.version,
+            system.this_platform(),
+            self.architecture,
+            "fp16" if half else "fp32",
+            largest,
         )
         self._engines.folder.mkdir(parents=True, exist_ok=True)
         self._engines.save(store.engine_file(name, graph), engine, record)

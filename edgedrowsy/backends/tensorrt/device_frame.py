@@ -21,7 +21,9 @@ class DeviceFrame(Frame):
         if interface.get("mask") is not None:
             raise ValueError("a masked array is not an image")
         index, level = layout.check(shape, dtype)
-        strides = interface.get("strides") or [dtype.itemsize * math.prod(shape[axis + 1 :]) for axis in range(len(shape))]
+        strides = interface.get("strides") or [
+            dtype.itemsize * math.prod(shape[axis + 1 :]) for axis in range(len(shape))
+        ]
         offset, shape, strides = _select(index or (), shape, strides)
         self.address = interface["data"][0] + offset
         self.plane = kernels.Plane(self.address, shape, strides, dtype.itemsize)

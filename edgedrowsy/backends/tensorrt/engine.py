@@ -7,7 +7,9 @@ from edgedrowsy.errors import BackendError
 
 
 class Engine:
-    def __init__(self, trt: ModuleType, plan: bytes, shape: tuple[int, ...], source: int, sink: int) -> None:
+    def __init__(
+        self, trt: ModuleType, plan: bytes, shape: tuple[int, ...], source: int, sink: int
+    ) -> None:
         """`source` and `sink` are device addresses."""
         self._runtime = trt.Runtime(system.logger(trt))
         self._engine = self._runtime.deserialize_cuda_engine(plan)

@@ -34,13 +34,22 @@ MakeEngine = Callable[[tuple[int, ...], int, int], Engine]
 
 
 class GpuRunner:
-    def __init__(self, session: Session, make_engine: MakeEngine, reference: Runner, capacity: int) -> None:
+    def __init__(
+        self, session: Session, make_engine: MakeEngine, reference: Runner, capacity: int
+    ) -> None:
         """The context must be current. `reference` gives the shapes."""
         self._session, kernels = session, session.kernels
         self._sample, self._result = reference.input[0].size, reference.output[0].size
-        self.source, self.sink = kernels.Buffer(capacity * self._sample), kernels.Buffer(capacity * self._result)
-        self.input: NDArray[np.float32] = self.source.host.reshape(capacity, *reference.input.shape[1:])
-        self.output: NDArray[np.float32] = self.sink.host.reshape(capacity, *reference.output.shape[1:])
+        self.source, self.sink = (
+            kernels.Buffer(capacity * self._sample),
+            kernels.Buffer(capacity * self._result),
+        )
+        self.input: NDArray[np.float32] = self.source.host.reshape(
+            capacity, *reference.input.shape[1:]
+        )
+        self.output: NDArray[np.float32] = self.sink.host.reshape(
+            capacity, *reference.output.shape[1:]
+        )
         self.after_upload: Callable[[], None] | None = None  # Once, in the next run.
         self._warper = None
         if self.input.ndim == 4:

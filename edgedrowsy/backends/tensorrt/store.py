@@ -25,7 +25,9 @@ class Record(NamedTuple):
 
 
 def default_folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "edgedrowsy" / "engines"
+    return (
+        Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "edgedrowsy" / "engines"
+    )
 
 
 def sha256(content: bytes) -> str:
@@ -59,7 +61,9 @@ class EngineStore:
         write_atomically(self.folder / file, engine)
         write_atomically(self._manifest, json.dumps(manifest, indent=2).encode() + b"\n")
 
-    def load(self, name: str, graph: bytes, batch: int, system: tuple[str, str, str]) -> tuple[bytes, Record]:
+    def load(
+        self, name: str, graph: bytes, batch: int, system: tuple[str, str, str]
+    ) -> tuple[bytes, Record]:
         """`system` is this machine's TensorRT version, platform and GPU architecture."""
         records, path = self.records(), self.folder / engine_file(name, graph)
         record = records.get(path.name)
@@ -67,7 +71,9 @@ class EngineStore:
             stale = any(file.startswith(f"{name}-") and file != path.name for file in records)
             why = "is stale: it was built from other weights" if stale else "is missing"
             raise BackendError(f"the {name} engine in {self.folder} {why}")
-        for built_for, here in zip((record.tensorrt, record.platform, record.gpu_architecture), system, strict=True):
+        for built_for, here in zip(
+            (record.tensorrt, record.platform, record.gpu_architecture), system, strict=True
+        ):
             if built_for not in (here, ANY_RTX):
                 raise BackendError(f"{path} was built for {built_for}, but this is {here}")
         if record.max_batch < batch:

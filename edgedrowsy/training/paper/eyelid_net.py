@@ -40,17 +40,26 @@ def _eye_images(faces: Sequence[FacePhoto], rng: np.random.Generator) -> tuple[T
     for slot, (face, side) in enumerate(eyes):
         error = rng.normal(0, _CENTRE_ERROR_UNITS / math.sqrt(2) * face.span / UNITS_PER_SPAN, 2)
         x, y = face.eyes[side] + error
-        Frame(face.image).crop(crops, slot, x, y, rng.choice((-1, 1)) * EYE_SPANS * face.span, face.roll)
+        Frame(face.image).crop(
+            crops, slot, x, y, rng.choice((-1, 1)) * EYE_SPANS * face.span, face.roll
+        )
     gaps = [[face.gaps[side] * UNITS_PER_SPAN / face.span] for face, side in eyes]
     return torch.from_numpy(crops), torch.tensor(gaps).float()
 
 
 def fit(
-    training: Sequence[FacePhoto], validation: Sequence[FacePhoto], epochs: int, seed: int, report: Report
+    training: Sequence[FacePhoto],
+    validation: Sequence[FacePhoto],
+    epochs: int,
+    seed: int,
+    report: Report,
 ) -> nn.Module:
     """The net of the epoch with the lowest validation loss."""
     torch.manual_seed(seed)
-    rng, (check_images, check_gaps) = np.random.default_rng(seed), _eye_images(validation, np.random.default_rng(0))
+    rng, (check_images, check_gaps) = (
+        np.random.default_rng(seed),
+        _eye_images(validation, np.random.default_rng(0)),
+    )
     net = best = eyelid_net().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     optimiser, lowest = torch.optim.RMSprop(net.parameters(), _RATE, alpha=_SMOOTHING), math.inf
     for epoch in range(epochs):

@@ -17,18 +17,28 @@ def train_eyelids(data: Path, output: Path, epochs: int, seed: int, report: Repo
     tables = (photos.face_table(data, split) for split in ("train", "validation"))
     training, validation = (photos.load_faces(data, t[t["gap0"].notna()]) for t in tables)
     net = eyelid_net.fit(training, validation, epochs, seed, report)
-    checkpoints.save_image_net(output, "paper_eyelids", net, {"epochs": epochs, "seed": seed, "faces": len(training)})
+    checkpoints.save_image_net(
+        output, "paper_eyelids", net, {"epochs": epochs, "seed": seed, "faces": len(training)}
+    )
 
 
 def train_drowsiness(data: Path, output: Path, epochs: int, seed: int) -> None:
     """The first fold's validation subjects choose the epoch; all the others train."""
     recordings = pvt.load_recordings(data)
     held = pvt.load_folds(data, recordings)[0].validation
-    training, validation = ([r for r in recordings if (r.subject in held) == v] for v in (False, True))
-    net, _ = temporal_fit.fit(training, validation, temporal_fit.slow_shares(recordings), True, epochs, seed)
-    open_level = np.median([np.quantile(r.held_eyelids().max(axis=1), OPEN_SHARE) for r in training])
+    training, validation = (
+        [r for r in recordings if (r.subject in held) == v] for v in (False, True)
+    )
+    net, _ = temporal_fit.fit(
+        training, validation, temporal_fit.slow_shares(recordings), True, epochs, seed
+    )
+    open_level = np.median(
+        [np.quantile(r.held_eyelids().max(axis=1), OPEN_SHARE) for r in training]
+    )
     model = streaming.to_model(net, round(float(open_level), 3))
-    model_folder.save(output, "drowsiness", model, {"epochs": epochs, "seed": seed, "recordings": len(training)})
+    model_folder.save(
+        output, "drowsiness", model, {"epochs": epochs, "seed": seed, "recordings": len(training)}
+    )
     torch.save(net.state_dict(), output / "drowsiness.pt")
 
 

@@ -58,7 +58,9 @@ def features(recording: Recording) -> np.ndarray:
             start = end - seconds * TICKS_PER_S
             recent = phases_s[(marks[:, 3] >= start) & (marks[:, 3] < end)]
             means = recent.sum(axis=0) / max(len(recent), 1)
-            rows.append([*means, np.sum(recent[:, 0] > 0.5), np.mean(openness[start:end] < _PERCLOS_LEVEL)])
+            rows.append(
+                [*means, np.sum(recent[:, 0] > 0.5), np.mean(openness[start:end] < _PERCLOS_LEVEL)]
+            )
     return np.reshape(rows, (-1, 6 * len(TIMESCALES_S)))
 
 
@@ -68,7 +70,9 @@ def fit(x: np.ndarray, labels: np.ndarray, subjects: np.ndarray) -> Pipeline:
     x, drowsy, subjects = x[sure], labels[sure] == 1, subjects[sure]
 
     def svm(cost: float) -> Pipeline:
-        return make_pipeline(MinMaxScaler(), LinearSVC(C=cost, class_weight="balanced", dual=False, tol=1e-3))
+        return make_pipeline(
+            MinMaxScaler(), LinearSVC(C=cost, class_weight="balanced", dual=False, tol=1e-3)
+        )
 
     def merit(cost: float) -> float:
         guesses = cross_val_predict(svm(cost), x, drowsy, groups=subjects, cv=LeaveOneGroupOut())

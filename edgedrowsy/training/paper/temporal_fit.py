@@ -26,7 +26,9 @@ class StratifiedSampler:
     def __init__(self, recordings: Sequence[Recording]) -> None:
         frames = [np.arange(WINDOW_FRAMES, len(r.eyelids) + 1) for r in recordings]
         self.ends = np.concatenate([np.c_[np.full(len(f), i), f] for i, f in enumerate(frames)])
-        medians = np.concatenate([r.median_rts_ms(f) for r, f in zip(recordings, frames, strict=True)])
+        medians = np.concatenate(
+            [r.median_rts_ms(f) for r, f in zip(recordings, frames, strict=True)]
+        )
         self.labels, self.stratum = labels(medians), (medians >= SLOW_MS).sum(axis=1)
         self._strata = [np.flatnonzero(self.stratum == count) for count in np.unique(self.stratum)]
 
@@ -55,7 +57,9 @@ def predict(net: TemporalNet, recordings: Sequence[Recording], quick: bool = Fal
     ends = np.array([(i, end) for i, r in enumerate(recordings) for end in r.sample_frames()])
     net.eval()
     with fast_precision(quick):
-        return torch.cat([net(_windows(series, ends[i : i + _BATCH])) for i in range(0, len(ends), _BATCH)])
+        return torch.cat(
+            [net(_windows(series, ends[i : i + _BATCH])) for i in range(0, len(ends), _BATCH)]
+        )
 
 
 def fit(

@@ -71,7 +71,11 @@ class TemporalNet(nn.Module):
         pooled = [functional.dropout(features, 0.7, self.training) for features in pooled]
         shared = [self.context(torch.cat(pooled, 1)).relu()] if self.context else []
         scores = [
-            last(functional.dropout(torch.cat([hidden(features).relu(), *shared], 1), 0.35, self.training))
+            last(
+                functional.dropout(
+                    torch.cat([hidden(features).relu(), *shared], 1), 0.35, self.training
+                )
+            )
             for features, hidden, last in zip(pooled, self.hidden, self.last, strict=True)
         ]
         # A softmax over two classes is the sigmoid of their difference.

@@ -1,0 +1,133 @@
+"""Analyses one drive into its result folder, which appears whole or not at all."""
+
+import base64
+import csv
+import io
+import json
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from PIL import Image
+
+from edgedrowsy import Alert, Monitor, State, open_video
+from edgedrowsy.analysis import chart, pages
+from edgedrowsy.analysis.frames_file import FramesFile
+from edgedrowsy.analysis.jobs import FORMAT_VERSION, SUMMARY, TABLES, Job, is_done, printable
+from edgedrowsy.analysis.tally import Span, Tally
+from edgedrowsy.files import write_atomically
+from edgedrowsy.io.eyelid_csv import read_rows
+
+FILES = PAGE, EVENTS, FRAMES = "report.html", "events.csv", "frames.parquet"
+_MOST_PICTURES, _MOST_LISTED = 24, 200
+
+
+def analyze(job: Job) -> str | None:
+    """Returns why it failed, if it did."""
+    try:
+        if not is_done(job):  # A worker may have died between finishing it and saying so.
+            _replace_result(job)
+    except (OSError, ValueError) as error:
+        return printable(error).removeprefix(f"cannot read {printable(job.source)}: ")
+    return None
+
+
+def _replace_result(job: Job) -> None:
+    prefix = f".{job.folder.name}."
+    for abandoned in job.folder.parent.glob(f"{prefix}*"):
+        shutil.rmtree(abandoned, ignore_errors=True)
+    with tempfile.TemporaryDirectory(prefix=prefix, dir=job.folder.parent) as scratch:
+        (draft := Path(scratch, "new")).mkdir()
+        _write_result(job, draft)
+        if job.folder.exists():
+            for kept in {path.name for path in job.folder.iterdir()} - {*FILES, SUMMARY}:
+                copy = shutil.copytree if (job.folder / kept).is_dir() else shutil.copy2
+                copy(job.folder / kept, draft / kept)  # A reviewer's own notes, say.
+            job.folder.rename(Path(scratch, "old"))
+        draft.rename(job.folder)
+
+
+def _states(job: Job, extras: dict[str, Any]) -> Iterator[State]:
+    """Fills in `extras` with the pictures and any warning about the file."""
+    if not job.source.is_file():
+        raise OSError("it is not a file that this worker can read")
+    with Monitor(**job.options) as monitor:
+        if job.source.suffix.lower() in TABLES:
+            for right, left, time, speed_kmh in read_rows(job.source):
+                yield monitor.update_eyelids(right, left, time, speed_kmh=speed_kmh)
+            return
+        with open_video(job.source) as video:
+            alerts: frozenset[Alert] = frozenset()
+            for image, time in video:
+                state = monitor.update(image, time)
+                raised, alerts = state.alerts - alerts, state.alerts
+                if (
+                    raised
+                    and job.pictures
+                    and image is not None
+                    and len(extras["pictures"]) < _MOST_PICTURES
+                ):
+                    picture = Image.fromarray(image).rotate(-job.options["rotation"], expand=True)
+                    extras["pictures"].append((time, ", ".join(sorted(raised)), _jpeg(picture)))
+                yield state
+            extras["warning"] = video.warning
+
+
+def _jpeg(picture: Image.Image) -> str:
+    picture.thumbnail((320, 320))
+    picture.save(file := io.BytesIO(), "JPEG")
+    return base64.b64encode(file.getvalue()).decode()
+
+
+def _write_result(job: Job, folder: Path) -> None:
+    tally, name = Tally(), pages.as_text(job.name)
+    extras: dict[str, Any] = {"pictures": [], "warning": None}
+    with (
+        (folder / EVENTS).open("w", encoding="utf-8-sig", newline="") as file,
+        closing(FramesFile(folder / FRAMES)) as frames,
+    ):
+        events = csv.writer(file)
+        events.writerow(["name", "kind", "start", "end", "duration_s"])
+
+        def write(spans: list[Span]) -> None:
+            events.writerows(
+                [name, kind, *(f"{s:.3f}" for s in (start, end, end - start))]
+                for kind, start, end in spans
+            )
+
+        for state in _states(job, extras):
+            frames.add(state)
+            if spans := tally.add(state):
+                write(spans)
+        write(tally.finish())
+    for streamed in (EVENTS, FRAMES):
+        with (folder / streamed).open("r+b") as written:
+            os.fsync(written.fileno())
+
+    summary = {
+        "format_version": FORMAT_VERSION,
+        "name": job.name,
+        "fingerprint": job.fingerprint,
+        "files": FILES,
+        "warning": extras["warning"],
+        **tally.figures(),
+    }
+    page = pages.render(
+        "drive.html",
+        drive=summary,
+        chart=chart.script_and_div(
+            frames.timeline, tally.alerts, tally.start, summary["duration_s"]
+        ),
+        span_s=frames.timeline.span_s,
+        alerts=sorted(
+            ((start - tally.start, kind, end - start) for kind, start, end in tally.alerts)
+        )[:_MOST_LISTED],
+        total=len(tally.alerts),
+        pictures=extras["pictures"],
+    )
+    write_atomically(folder / PAGE, page)
+    write_atomically(folder / SUMMARY, json.dumps(summary, indent=2).encode() + b"\n")

@@ -1,0 +1,108 @@
+"""Everything that `run` and `demo` can send their results to, each only when asked."""
+
+import argparse
+import sys
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from typing import TYPE_CHECKING
+
+from edgedrowsy import State, VideoFrame
+from edgedrowsy.io.jsonl import write_state
+from edgedrowsy.io.video import Video
+
+if TYPE_CHECKING:
+    from edgedrowsy.vehicle.output import Output
+
+Sink = Callable[[VideoFrame, State], object]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("outputs")
+    group.add_argument(
+        "--jsonl", metavar="FILE", help="write one State a frame; - is standard output"
+    )
+    group.add_argument(
+        "--show", action="store_true", help="open a window with the picture and the readings"
+    )
+    group.add_argument(
+        "--record", metavar="FILE", help="save that view, with the driver's picture, as MP4"
+    )
+    group.add_argument("--sound", action="store_true", help="warn aloud")
+    group.add_argument(
+        "--mqtt", metavar="URL", help="publish to mqtt[s]://[user[:password]@]host[:port][/prefix]"
+    )
+    group.add_argument(
+        "--mqtt-ca", metavar="FILE", help="the broker's CA, if the system does not trust it"
+    )
+    group.add_argument(
+        "--can", metavar="BUS", help="send on interface:channel, such as socketcan:can0"
+    )
+
+
+class Outputs:
+    def __init__(self, arguments: argparse.Namespace, video: Video, stack: ExitStack) -> None:
+        """Files are opened last, so that a mistake in another option overwrites nothing."""
+        self.sinks: list[Sink] = []
+        self._vehicle: list[Output] = []
+        if arguments.mqtt:
+            from edgedrowsy.vehicle.mqtt import MqttOutput
+
+            self._add_vehicle(
+                stack.enter_context(MqttOutput(arguments.mqtt, ca_file=arguments.mqtt_ca))
+            )
+        if arguments.can:
+            from edgedrowsy.vehicle.can_bus import CanOutput
+
+            self._add_vehicle(stack.enter_context(CanOutput(arguments.can)))
+        if arguments.sound:
+            from edgedrowsy.view.sound import Alarm
+
+            alarm = stack.enter_context(closing(Alarm()))
+            self.sinks.append(lambda _, state: alarm.update(state.alerts, state.time))
+        if arguments.show or arguments.record:
+            self.sinks.append(_view(arguments, video, stack))
+        if path := arguments.jsonl:
+            file = (
+                sys.stdout
+                if path == "-"
+                else stack.enter_context(open(path, "w", encoding="utf-8"))
+            )  # noqa: SIM115
+            self.sinks.append(lambda _, state: write_state(file, state))
+            if video.live:
+                self.sinks.append(lambda *_: file.flush())
+
+    def _add_vehicle(self, output: "Output") -> None:
+        self._vehicle.append(output)
+        self.sinks.append(lambda _, state: output.publish(state))
+
+    def speed_kmh(self) -> float | None:
+        for output in self._vehicle:
+            if (speed_kmh := output.speed_kmh) is not None:
+                return speed_kmh
+        return None
+
+
+def is_watched_live(arguments: argparse.Namespace) -> bool:
+    """Whether someone, or something, follows the results as they come."""
+    return bool(arguments.show or arguments.sound or arguments.mqtt or arguments.can)
+
+
+def _view(arguments: argparse.Namespace, video: Video, stack: ExitStack) -> Sink:
+    from edgedrowsy.view.dashboard import Dashboard
+    from edgedrowsy.view.recorder import Recorder
+    from edgedrowsy.view.window import Window
+
+    dashboard = Dashboard(getattr(arguments, "rotation", 0))
+    window = stack.enter_context(closing(Window(video.name))) if arguments.show else None
+    recorder = (
+        stack.enter_context(closing(Recorder(arguments.record))) if arguments.record else None
+    )
+
+    def draw(frame: VideoFrame, state: State) -> None:
+        surface = dashboard.draw(frame.image, state)
+        if window:
+            window.show(surface)
+        if recorder:
+            recorder.add(surface, frame.time)
+
+    return draw

@@ -1,0 +1,182 @@
+"""All of the NVIDIA path that can be proved without a GPU."""
+
+import ctypes.util
+import importlib.util
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pytest
+import torch
+import torch_graph
+from conftest import ROOT, lacking, program
+
+from edgedrowsy import BackendError, Monitor, model_folder
+from edgedrowsy.backends.cpu import CpuBackend
+from edgedrowsy.backends.onnx_runtime import OnnxRunner
+from edgedrowsy.backends.tensorrt import builder, store, system
+from edgedrowsy.cli import build_engine
+from edgedrowsy.evaluation import clips
+from edgedrowsy.training import image_nets
+
+SHIPPED = {
+    graph
+    for model in ("default", "paper")
+    for graph in model_folder.graphs(model_folder.locate(model))
+}
+
+
+@pytest.fixture
+def rtx():
+    if not importlib.util.find_spec("tensorrt_rtx"):
+        lacking("needs tensorrt-rtx, which builds engines without a GPU")
+
+
+@pytest.fixture
+def own_model(tmp_path):
+    return shutil.copytree(model_folder.locate("default"), tmp_path / "model")
+
+
+@pytest.mark.usefixtures("rtx")
+@pytest.mark.parametrize(
+    "options", [[], ["--precision", "fp16", "--profile", "jetson-orin"]], ids=["fp32", "fp16"]
+)
+def test_real_engines_are_built_from_every_shipped_net(tmp_path, options):
+    assert build_engine.main(["--output", str(tmp_path), *options]) == 0
+    assert len(list(tmp_path.glob("*.engine"))) == len(SHIPPED) == 8
+    here = system.version_of(system.find_tensorrt()), system.this_platform(), "sm_86"
+    for name, graph in SHIPPED:
+        engine, record = store.EngineStore(tmp_path).load(
+            name, graph, model_folder.batch_size(name, 8), here
+        )
+        assert len(engine) > len(graph) / 3
+        assert (record.precision == "fp16") == (bool(options) and "drowsiness" not in name)
+
+
+@pytest.mark.usefixtures("rtx")
+@pytest.mark.parametrize("precision", ["fp32", "fp16"])
+@pytest.mark.parametrize("rehashed", [False, True])
+def test_damaged_onnx_is_named_and_leaves_no_partial_file(
+    own_model, tmp_path, capsys, rehashed, precision
+):
+    cut = (own_model / "finder.onnx").read_bytes()[:5000]
+    (own_model / "finder.onnx").write_bytes(cut)
+    if rehashed:
+        model_folder.save(own_model, "finder", model_folder.Model({"finder": cut}, {}), {})
+    command = [
+        "--output",
+        str(tmp_path / "engines"),
+        "--model",
+        str(own_model),
+        "--precision",
+        precision,
+    ]
+    assert build_engine.main(command) == 1
+    assert "finder.onnx" in capsys.readouterr().err
+    assert not list(tmp_path.glob("engines/*"))
+
+
+@pytest.mark.usefixtures("rtx")
+def test_a_checkpoint_is_exported_first(own_model, tmp_path):
+    (own_model / "finder.json").unlink()
+    torch.save(image_nets.finder_net().state_dict(), own_model / "finder.pt")
+    assert build_engine.main(["--output", str(tmp_path), "--model", str(own_model)]) == 0
+    (graph,) = model_folder.load(own_model, "finder").graphs.items()
+    assert graph not in SHIPPED
+    assert (tmp_path / store.engine_file(*graph)).exists()
+
+
+def test_another_programs_manifest_is_left_alone(tmp_path):
+    (tmp_path / "manifest.json").write_text(json.dumps({"name": "mine"}))
+    assert build_engine.main(["--output", str(tmp_path)]) == 1
+    assert json.loads((tmp_path / "manifest.json").read_text()) == {"name": "mine"}
+
+
+@pytest.mark.skipif(bool(ctypes.util.find_library("cuda")), reason="this machine has a driver")
+def test_a_missing_driver_is_named_and_nothing_falls_back():
+    with pytest.raises(BackendError, match="no NVIDIA driver"):
+        Monitor(backend="tensorrt")
+
+
+def test_missing_tensorrt_and_kernels_are_named(monkeypatch):
+    for module in ("tensorrt", "tensorrt_rtx", "edgedrowsy._cuda"):
+        monkeypatch.setitem(sys.modules, module, None)
+    with pytest.raises(BackendError, match="TensorRT is not usable"):
+        system.find_tensorrt()
+    with pytest.raises(BackendError, match="EDGEDROWSY_CUDA=1"):
+        system.find_kernels()
+
+
+def test_the_cuda_sources_compile_without_warnings(tmp_path):
+    targets = [f"-gencode=arch=compute_{arch},code=sm_{arch}" for arch in (87, 90)]
+    strict = ["-std=c++17", "-Werror=all-warnings", "-Xcompiler=-Wall,-Wextra,-Werror", "-c"]
+    subprocess.run(
+        [program("nvcc"), *strict, *targets, *ROOT.glob("csrc/cuda/*.cu")], cwd=tmp_path, check=True
+    )
+    assert len(list(tmp_path.glob("*.o"))) == 3
+
+
+@pytest.mark.parametrize(("version", "flags"), [("8.6", 1), ("10.3", 2), ("11.4", 1)])
+def test_our_calls_fit_the_real_bindings(tmp_path, version, flags):
+    folder = Path(sys.prefix) / "tensorrt-bindings" / version
+    if not folder.is_dir():
+        lacking("needs TensorRT's binding wheels, which .ci/run installs")
+    # The bindings load once libraries of the right names define the symbols that they link to.
+    library = folder / "tensorrt_bindings" / "tensorrt.so"
+    listing = subprocess.check_output(
+        ["readelf", "--wide", "--dynamic", "--dyn-syms", library], text=True
+    )
+    symbols = re.findall(r"UND (\w*(?:Nv|Infer|Registry|nv\w+parser)\w*)$", listing, re.M)
+    (tmp_path / "empty.c").write_text(
+        "".join(f"void* {name}(void) {{ return 0; }}" for name in symbols)
+    )
+    for name in re.findall(r"\[(libnv.+)\]", listing):
+        subprocess.run(
+            [program("cc"), "-shared", "-fPIC", "empty.c", "-o", name], cwd=tmp_path, check=True
+        )
+    environment = {**os.environ, "LD_LIBRARY_PATH": str(tmp_path), "PYTHONPATH": str(folder)}
+    shown = subprocess.check_output(
+        [sys.executable, ROOT / "tests/check_bindings.py"], env=environment, text=True
+    )
+    found, network_flags, *calls = shown.split()
+    assert (found.startswith(version), int(network_flags)) == (True, flags)
+    assert {"build_serialized_network", "set_timing_cache", "execute_async_v3", "desc"} <= set(
+        calls
+    )
+
+
+class HalfPrecisionRunner(OnnxRunner):
+    """The graph that an FP16 engine is built from, with every activation rounded to FP16."""
+
+    def __init__(self, graph, capacity):
+        super().__init__(graph, capacity)
+        onnx.checker.check_model(half := builder.to_half(graph))
+        self._net = torch_graph.load(half, rounding=lambda x: x.half().float())
+
+    def run(self, count):
+        self.output[:count] = self._net(torch.from_numpy(self.input[:count]))
+        return self.output[:count]
+
+
+def test_half_precision_gives_the_same_alerts_on_every_clip(data, monkeypatch):
+    paths = [data / "clips" / name for name in clips.driver_table(data)["clip"].unique()]
+    wanted = [state for path in paths for state in clips.play(path)]
+
+    def runner(_, name, graph, capacity):
+        return (OnnxRunner if "drowsiness" in name else HalfPrecisionRunner)(graph, capacity)
+
+    monkeypatch.setattr(CpuBackend, "runner", runner)
+    states = [state for path in paths for state in clips.play(path)]
+    assert len(paths) == 14
+    assert [state.alerts for state in states] == [state.alerts for state in wanted]
+    errors = np.abs(
+        np.subtract(*(np.array([s.eyelids for s in run], float) for run in (states, wanted)))
+    )
+    print(np.nanpercentile(errors, [50, 99, 99.9, 100]), np.mean(errors > 0.05))
+    assert 0 < np.nanmax(errors) < 0.05

@@ -1,0 +1,141 @@
+"""The shipped weights on real photos, clips and traces: the figures that the docs promise."""
+
+import importlib.util
+
+import numpy as np
+import pytest
+from conftest import lacking
+from helpers import encode, events, ever
+
+from edgedrowsy import ModelError, Monitor, open_video
+from edgedrowsy.evaluation import alerts, clips, photos, traces
+from edgedrowsy.evaluation.events import onsets
+from edgedrowsy.frames import PIXEL_FORMATS
+
+
+def figures(evaluate, data, split="test"):
+    return {figure.name: figure.value for figure in evaluate(data, "default", split)}
+
+
+def having(found, part):
+    values = [value for name, value in found.items() if part in name]
+    assert values
+    return values
+
+
+def test_faces(data):
+    found = figures(photos.evaluate_faces, data)
+    assert found["Faces composed onto scenes, found"] >= 95
+    assert found["Scenes without a face, tracked"] <= 0.5
+    assert found["ibug eye centres, mean error"] <= 5
+
+
+def test_eyelids(data):
+    found = figures(photos.evaluate_eyelids, data)
+    assert found["ibug eyelid RMSE"] <= 0.6
+    assert found["ibug eyes with a value"] >= 90
+    assert found["cew eyes under 1.2 units"] >= 90
+    assert found["Infrared open or shut, balanced accuracy"] >= 96
+    assert found["Sunglasses read as hidden"] >= 85
+    assert found["Sunglasses raise a closure alert"] <= 1
+    assert found["Clear glasses read as hidden"] <= 3
+
+
+@pytest.mark.parametrize("split", ["validation", "test"])
+def test_clips(data, split):
+    found = figures(clips.evaluate_clips, data, split)
+    assert found["Driver tracked, mean of the clips"] >= 98
+    assert min(having(found, "Driver tracked in")) >= 92
+    assert found["Slowest first lock"] <= 3
+    assert max(having(found, "Jitter")) <= 1
+    assert found["Blink F1"] >= 0.95
+
+
+@pytest.mark.parametrize("split", ["validation", "test"])
+def test_alerts_on_clips(data, split):
+    found = figures(alerts.evaluate_alerts, data, split)
+    assert max(having(found, " alerts")) == 0
+    assert min(having(found, "eyes seen")) >= 85
+    if split == "validation":
+        assert having(found, "microsleep at") == pytest.approx([5.4] * 3, abs=0.2)
+        assert having(found, ": sleep at") == pytest.approx([7.4] * 3, abs=0.2)
+        assert found["cabin_yawn: first yawn reported at"] < 7
+        assert found["head_turn, 3x slower: distracted at"] < 8
+
+
+def test_alerts_on_traces(data):
+    found = figures(traces.evaluate_traces, data)
+    assert found["pvt, rested: closure alerts"] == 0
+    assert found["pvt, sleep-deprived: closure alerts"] >= 55
+    assert found["eyeblink8: blink F1"] >= 0.9
+    assert found["eyeblink8: sleep raised by 4 s at the shut value"] == 8
+
+
+def assert_sleeps_on_time(states):
+    assert onsets(states, "microsleep") == [pytest.approx(5.4, abs=0.2)]
+    assert onsets(states, "sleep") == [pytest.approx(7.4, abs=0.2)]
+
+
+@pytest.mark.parametrize("model", ["default", "paper"])
+def test_eyes_shut(data, model):
+    states = clips.play(data / "clips" / "eyes_shut.mp4", model)
+    assert len(events(states, "blink")) == 3
+    assert events(states, "closure") == [
+        ("closure", pytest.approx(4.4, abs=0.2), pytest.approx(8.85, abs=0.2))
+    ]
+    assert_sleeps_on_time(states)
+
+
+@pytest.mark.parametrize("pixel_format", PIXEL_FORMATS)
+def test_eyes_shut_in_every_format_and_rotation_at_half_rate(data, pixel_format):
+    with open_video(data / "clips" / "eyes_shut.mp4") as video:
+        frames = list(video)[::2]
+    for turns in range(4):
+        monitor = Monitor(pixel_format=pixel_format, rotation=90 * turns)
+        assert_sleeps_on_time(
+            [monitor.update(encode(np.rot90(i, turns), pixel_format), t) for i, t in frames]
+        )
+
+
+def test_an_awake_driver_ends_at_a_low_level(data):
+    assert clips.play(data / "clips" / "blinks_1.avi")[-1].level <= 1
+
+
+@pytest.mark.parametrize("clip", ["blinks_1", "blinks_2", "blinks_15fps"])
+def test_the_papers_model_raises_no_closure_on_blinks(data, clip):
+    assert "microsleep" not in ever(clips.play(data / "clips" / f"{clip}.avi", "paper"))
+
+
+@pytest.mark.parametrize("blanked_from_s", [99, 3], ids=["as filmed", "driver gone"])
+def test_the_passenger_is_never_tracked(data, monitor, blanked_from_s):
+    with open_video(data / "clips" / "cabin_yawn.mp4") as video:
+        for image, time in video:
+            face = monitor.update(
+                image * (np.arange(640) < (300 if time > blanked_from_s else 640)), time
+            ).face
+            assert face is None or face.box[0] > 300
+
+
+@pytest.fixture
+def dlib():
+    if not importlib.util.find_spec("dlib"):
+        lacking("needs the extra [paper], and Debian's opencv-data and libdlib-data")
+
+
+@pytest.mark.usefixtures("dlib")
+def test_the_papers_face_stage(data):
+    with (
+        Monitor(model="paper", face_stage="paper") as monitor,
+        open_video(data / "clips" / "eyes_shut.mp4") as video,
+    ):
+        assert_sleeps_on_time([monitor.update(*frame) for frame in video])
+
+
+@pytest.mark.usefixtures("dlib")
+@pytest.mark.parametrize(
+    ("variable", "package"), [("CASCADE", "opencv-data"), ("LANDMARKS", "libdlib-data")]
+)
+def test_a_missing_face_stage_file_says_how_to_get_it(monkeypatch, variable, package):
+    monkeypatch.setenv(f"EDGEDROWSY_{variable}", "nowhere")
+    with pytest.raises(ModelError, match=package):
+        Monitor(face_stage="paper")
