@@ -99,4 +99,5 @@ def _machine():
     from cpuinfo import get_cpu_info
 
     processor = get_cpu_info().get("brand_raw", platform.machine())
-    return f"{processor}, Python {platform.python_version()}, ONNX Runtime {onnxruntime.__version__}, one thread"
+    software = f"Python {platform.python_version()}, ONNX Runtime {onnxruntime.__version__}"
+    return f"{processor}, {software}, one thread"

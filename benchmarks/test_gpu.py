@@ -61,7 +61,7 @@ def test_tensorrt_modules(benchmark, report, engines, driver_frames, where, came
 
 @pytest.mark.parametrize("cameras", [1, 256])
 def test_cuda_warp_against_torch(benchmark, report, kernels, cameras):
-    """Two eyes a camera. torch samples twice as finely and averages, and converts only what it reads."""
+    """Two eyes a camera. torch converts only what it reads, samples finely and averages."""
     frames = torch.randint(256, (cameras, 480, 640), dtype=torch.uint8, device="cuda")
     planes = [kernels.Plane(frame.data_ptr(), (480, 640), (640, 1), 1) for frame in frames]
     stream, crops, warper = (

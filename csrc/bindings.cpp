@@ -33,7 +33,9 @@ Plane view(const py::array& image) {
           image.strides(0),
           image.strides(1),
           gray ? 0 : image.strides(2),
-          !gray ? Pixel::kBgr8 : bytes ? Pixel::kGray8 : Pixel::kGray16};
+          !gray   ? Pixel::kBgr8
+          : bytes ? Pixel::kGray8
+                  : Pixel::kGray16};
 }
 
 struct Crop {

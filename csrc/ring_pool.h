@@ -63,7 +63,8 @@ struct PoolStep {
 };
 
 // Stores one channel of a new row, and keeps its block's sum.
-EDGEDROWSY_SHARED void store(float* rows, float* blocks, int width, int row, int channel, float value) {
+EDGEDROWSY_SHARED void store(float* rows, float* blocks, int width, int row, int channel,
+                             float value) {
   float& block = blocks[row / kBlockSteps * width + channel];
   block = (row % kBlockSteps == 0 ? 0.0f : block) + value;
   rows[row * width + channel] = value;

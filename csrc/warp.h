@@ -2,8 +2,8 @@
 //
 // Coordinates are continuous: pixel i covers [i, i + 1). To shrink without aliasing, the frame is
 // tiled into square cells about one output pixel wide, and each output pixel interpolates the mean
-// luma of the four cells around it. Cells are anchored to the frame, not to the crop, so a crop that
-// slides over a still scene changes smoothly.
+// luma of the four cells around it. Cells are anchored to the frame, not to the crop, so a crop
+// that slides over a still scene changes smoothly.
 #pragma once
 
 #include <cmath>

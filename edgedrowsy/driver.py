@@ -25,7 +25,7 @@ class Driver:
         )
         self._settings, self._policy = settings, AlertPolicy(settings)
         self._road, self._yawns = Road(calibration, settings), YawnTimer()
-        self._speed_kmh: float | None = None
+        self._observation = Observation(0.0)
         self._seen: tuple[Status, Face | None, Eyelids, tuple[Event, ...], bool]
 
     @property
@@ -67,8 +67,9 @@ class Driver:
             probabilities,
             speed_kmh,
             failed,
+            bool(face and head_away and self._road.is_down(face.pitch)),
         )
-        alerts, self._speed_kmh = self._policy.update(observation), speed_kmh
+        alerts, self._observation = self._policy.update(observation), observation
         if slow and Alert.UNAVAILABLE in alerts:
             status = Status.CAMERA_FAULT
         if openness is not None:
@@ -109,7 +110,12 @@ class Driver:
                 distraction=None,
             )
         shut_s = 0.0 if failed else self.lids.closure.shut_s(now)
-        observation = Observation(
-            now, False, shut_s, None, state.probabilities, self._speed_kmh, failed
+        observation = self._observation._replace(
+            now=now,
+            eyes_seen=False,
+            shut_s=shut_s,
+            head_away=None,
+            probabilities=state.probabilities,
+            camera_failed=failed,
         )
         return state._replace(alerts=copy.deepcopy(self._policy).update(observation))

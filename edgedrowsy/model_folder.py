@@ -90,7 +90,7 @@ def save(folder: Path, name: str, model: Model, training: Mapping[str, Any]) -> 
 
 
 def complete(folder: Path) -> list[str]:
-    """Copy in the shipped models that `folder` lacks. Returns all there that are the shipped ones."""
+    """Copy in the shipped models that `folder` lacks. Returns all that are still shipped ones."""
     borrowed = []
     for name in MODELS:
         shipped = load(SHIPPED / "default", name)

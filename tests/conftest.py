@@ -19,7 +19,11 @@ def lacking(what):
 
 
 def program(name):
-    return shutil.which(name) or lacking(f"needs the program {name}")
+    return (
+        shutil.which(name)
+        or shutil.which(name, path="/usr/sbin")
+        or lacking(f"needs the program {name}")
+    )
 
 
 @pytest.fixture(scope="session")

@@ -61,7 +61,7 @@ class Rig:
 
 
 class TensorRtDouble:
-    """Stands in for TensorRT's execution. Its "engines" are plain ONNX graphs, and `execute` runs one."""
+    """Stands in for TensorRT's execution. Its "engines" are ONNX graphs that `execute` runs."""
 
     __name__, __version__, Dims = "test-double", "0", tuple
     TensorIOMode = SimpleNamespace(INPUT="input")

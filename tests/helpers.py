@@ -1,6 +1,7 @@
 """Scripted drivers, as eyelid traces and as drawn video."""
 
 from fractions import Fraction
+from time import sleep
 
 import av
 import cv2
@@ -88,3 +89,11 @@ def write_video(path, frames, codec="libx264", pix_fmt="yuv420p", rotation=0, op
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
     return path
+
+
+def wait_for(condition):
+    for _ in range(6000):
+        if found := condition():
+            return found
+        sleep(0.01)
+    raise AssertionError("it never happened")

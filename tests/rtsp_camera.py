@@ -12,7 +12,7 @@ import av
 
 LOGIN = "admin:s3cret"
 RATE = 30
-_SDP = "v=0\r\ns=camera\r\nt=0 0\r\nm=video 0 RTP/AVP 96\r\na=rtpmap:96 H264/90000\r\na=control:video\r\n"
+_SDP = "v=0\r\ns=cam\r\nt=0 0\r\nm=video 0 RTP/AVP 96\r\na=rtpmap:96 H264/90000\r\na=control:v\r\n"
 
 
 class _Session(socketserver.StreamRequestHandler):

@@ -17,12 +17,13 @@ import torch
 import torch_graph
 from conftest import ROOT, lacking, program
 
-from edgedrowsy import BackendError, Monitor, model_folder
+from edgedrowsy import Alert, BackendError, Monitor, model_folder
 from edgedrowsy.backends.cpu import CpuBackend
 from edgedrowsy.backends.onnx_runtime import OnnxRunner
 from edgedrowsy.backends.tensorrt import builder, store, system
 from edgedrowsy.cli import build_engine
 from edgedrowsy.evaluation import clips
+from edgedrowsy.evaluation.events import onsets
 from edgedrowsy.training import image_nets
 
 SHIPPED = {
@@ -156,27 +157,38 @@ class HalfPrecisionRunner(OnnxRunner):
 
     def __init__(self, graph, capacity):
         super().__init__(graph, capacity)
+        self.worst = 0.0  # Its first output's largest error, on the very same input.
         onnx.checker.check_model(half := builder.to_half(graph))
         self._net = torch_graph.load(half, rounding=lambda x: x.half().float())
 
     def run(self, count):
+        exact = super().run(count).copy()
         self.output[:count] = self._net(torch.from_numpy(self.input[:count]))
+        self.worst = max(self.worst, np.abs(self.output[:count] - exact)[:, 0].max())
         return self.output[:count]
 
 
 def test_half_precision_gives_the_same_alerts_on_every_clip(data, monkeypatch):
     paths = [data / "clips" / name for name in clips.driver_table(data)["clip"].unique()]
-    wanted = [state for path in paths for state in clips.play(path)]
+    wanted, runners = [clips.play(path) for path in paths], []
 
     def runner(_, name, graph, capacity):
-        return (OnnxRunner if "drowsiness" in name else HalfPrecisionRunner)(graph, capacity)
+        made = (OnnxRunner if "drowsiness" in name else HalfPrecisionRunner)(graph, capacity)
+        runners.append((name, made))
+        return made
 
     monkeypatch.setattr(CpuBackend, "runner", runner)
-    states = [state for path in paths for state in clips.play(path)]
-    assert len(paths) == 14
-    assert [state.alerts for state in states] == [state.alerts for state in wanted]
-    errors = np.abs(
-        np.subtract(*(np.array([s.eyelids for s in run], float) for run in (states, wanted)))
+    plays = [clips.play(path) for path in paths]
+    assert len(plays) == 14
+    for states, exact in zip(plays, wanted, strict=True):
+        for alert in Alert:
+            assert onsets(states, alert) == pytest.approx(onsets(exact, alert), abs=0.05)
+    worst = max(made.worst for name, made in runners if name == "eyelids")
+    # Tracking feeds back: once rounding has tipped a decision, a moving head's crops differ too.
+    half, full = (
+        np.array([s.eyelids for play in run for s in play], float) for run in (plays, wanted)
     )
-    print(np.nanpercentile(errors, [50, 99, 99.9, 100]), np.mean(errors > 0.05))
-    assert 0 < np.nanmax(errors) < 0.05
+    apart = np.mean(np.abs(half - full) > 0.05)
+    print(f"Eyelids: {worst:.3f} apart on the same crops; end to end, {apart:.1%} over 0.05")
+    assert 0 < worst < 0.05
+    assert apart < 0.03

@@ -115,7 +115,8 @@ def test_the_default_weights_fit_in_3_mb():
 
 def test_a_monitor_loads_nothing_heavy():
     script = (
-        "import sys, numpy, edgedrowsy; edgedrowsy.Monitor().update(numpy.zeros((99, 99), 'u1'), 0);"
+        "import sys, numpy, edgedrowsy;"
+        "edgedrowsy.Monitor().update(numpy.zeros((99, 99), 'u1'), 0);"
         "print(*{'torch', 'av', 'cv2', 'rich', 'pandas', 'onnx'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""

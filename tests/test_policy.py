@@ -62,6 +62,22 @@ def test_looks_about_at_a_light(speed, raised):
     assert spans("distracted", (5, {**AWAY, "speed_kmh": speed})) == raised
 
 
+def eyes_shut(seconds, down_from_s):
+    return [
+        (0.05, {"shut_s": t, "head_down": t >= down_from_s})
+        for t, _ in times((seconds, 0), rate=20)
+    ]
+
+
+def test_looks_down_at_the_lap():
+    assert spans("microsleep", *eyes_shut(2.5, down_from_s=0.2), (1, AHEAD)) == []
+    assert spans("sleep", *eyes_shut(4, down_from_s=0.2)) == [3.0]
+
+
+def test_nods_off():
+    assert spans("microsleep", *eyes_shut(2, down_from_s=0.7)) == [1.0]
+
+
 def test_hides_from_the_camera_while_parked():
     assert spans("unavailable", (12, {**LOST, "speed_kmh": 0}), (1, AHEAD)) == [10.0, 12.0]
 
@@ -135,10 +151,10 @@ def test_a_restored_pose_counts_from_the_first_frame():
     [
         ([(3, 0.2)], 1),
         ([(0.3, 0.15), (0.2, 0.02)] * 10, 0),
-        ([(4, 0.09)], 0),
+        ([(4, 0.13)], 0),
         ([(2, 0.2), (1, None)], 1),
     ],
-    ids=["yawns", "talks", "grins", "yawns out of view"],
+    ids=["yawns", "talks", "laughs", "yawns out of view"],
 )
 def test_yawns(story, count):
     timer = YawnTimer()

@@ -1,4 +1,5 @@
-// Compiles a loop once for each instruction set and picks one at run time, so a wheel runs anywhere.
+// Compiles a loop once for each instruction set and picks one at run time, so a wheel runs
+// anywhere.
 #pragma once
 
 namespace edgedrowsy::cpu {

@@ -8,7 +8,9 @@
 namespace edgedrowsy::cpu {
 
 RingPool::RingPool(int channels, std::vector<PoolWindow> windows)
-    : windows_(std::move(windows)), capacity_(ring_capacity(channels, windows_)), width_(channels + 1) {
+    : windows_(std::move(windows)),
+      capacity_(ring_capacity(channels, windows_)),
+      width_(channels + 1) {
   clear();
 }
 

@@ -87,17 +87,31 @@ void sum_packed(const Plane& plane, int x, int y, int count, int cell, Scratch& 
 
   std::uint16_t* sums = reserve(scratch.bytes, static_cast<std::size_t>(count) * step);
   switch (cell_rows(cell)) {
-    case 1: add_rows<1>(rows, bytes, sums); break;
-    case 2: add_rows<2>(rows, bytes, sums); break;
-    case 3: add_rows<3>(rows, bytes, sums); break;
-    default: add_rows<kMaxCellRows>(rows, bytes, sums);
+    case 1:
+      add_rows<1>(rows, bytes, sums);
+      break;
+    case 2:
+      add_rows<2>(rows, bytes, sums);
+      break;
+    case 3:
+      add_rows<3>(rows, bytes, sums);
+      break;
+    default:
+      add_rows<kMaxCellRows>(rows, bytes, sums);
   }
   const float first = red_first ? kRed : kBlue, third = red_first ? kBlue : kRed;
   switch (step) {
-    case 1: pick_gray<1>(sums, count, line); break;
-    case 2: pick_gray<2>(sums, count, line); break;
-    case 3: mix_colours<3>(sums, count, first, third, line); break;
-    default: mix_colours<4>(sums, count, first, third, line);
+    case 1:
+      pick_gray<1>(sums, count, line);
+      break;
+    case 2:
+      pick_gray<2>(sums, count, line);
+      break;
+    case 3:
+      mix_colours<3>(sums, count, first, third, line);
+      break;
+    default:
+      mix_colours<4>(sums, count, first, third, line);
   }
 }
 
@@ -142,11 +156,20 @@ const float* shrink(const Plane& plane, const Window& window, Scratch& scratch) 
 
     float* to = cells + row * pitch;
     switch (cell) {
-      case 1: mean_across<1>(line, window.columns, cell, to); break;
-      case 2: mean_across<2>(line, window.columns, cell, to); break;
-      case 3: mean_across<3>(line, window.columns, cell, to); break;
-      case 4: mean_across<4>(line, window.columns, cell, to); break;
-      default: mean_across<0>(line, window.columns, cell, to);
+      case 1:
+        mean_across<1>(line, window.columns, cell, to);
+        break;
+      case 2:
+        mean_across<2>(line, window.columns, cell, to);
+        break;
+      case 3:
+        mean_across<3>(line, window.columns, cell, to);
+        break;
+      case 4:
+        mean_across<4>(line, window.columns, cell, to);
+        break;
+      default:
+        mean_across<0>(line, window.columns, cell, to);
     }
     to[window.columns] = to[window.columns - 1];
   }
@@ -175,7 +198,8 @@ void sample(const Plane& plane, const Affine map, const Window window, const flo
       index[u] = whole_row * pitch + whole_column;
       down[u] = row - whole_row;
       // Adding NaN rather than choosing it leaves GCC no branch to make.
-      across[u] = column - whole_column + (inside(x, y, frame_width, frame_height) ? 0.0f : kOutside);
+      across[u] =
+          column - whole_column + (inside(x, y, frame_width, frame_height) ? 0.0f : kOutside);
     }
     for (int u = 0; u < width; ++u) {
       const float* at = cells + index[u];

@@ -21,7 +21,8 @@ __global__ void digest_kernel(DigestArguments a) {
 
 }  // namespace
 
-std::vector<std::uint32_t> Digester::run(const std::vector<Plane>& planes, int rows, Stream& stream) {
+std::vector<std::uint32_t> Digester::run(const std::vector<Plane>& planes, int rows,
+                                         Stream& stream) {
   if (planes.empty() || rows < 1) throw std::invalid_argument("nothing to hash");
   planes_.assign(planes, stream);
   hashes_.device.zero(0, planes.size(), stream);

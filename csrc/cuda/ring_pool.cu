@@ -49,7 +49,8 @@ __global__ void read_kernel(RingArguments a) {
 
 }  // namespace
 
-RingPools::RingPools(std::size_t streams, int channels, const std::vector<PoolWindow>& windows, cudaStream_t stream)
+RingPools::RingPools(std::size_t streams, int channels, const std::vector<PoolWindow>& windows,
+                     cudaStream_t stream)
     : capacity_(ring_capacity(channels, windows)),
       width_(channels + 1),
       ring_size_(static_cast<std::size_t>(capacity_ + capacity_ / kBlockSteps) * width_),
@@ -67,7 +68,8 @@ void RingPools::clear(std::size_t index, cudaStream_t stream) {
   rings_.zero(index * ring_size_, ring_size_, stream);
 }
 
-void RingPools::push(const std::vector<PoolStep>& steps, const DeviceArray<float>& features, cudaStream_t stream) {
+void RingPools::push(const std::vector<PoolStep>& steps, const DeviceArray<float>& features,
+                     cudaStream_t stream) {
   if (steps.size() * (width_ - 1) > features.size()) throw std::length_error("too few features");
   if (steps.empty()) return;
   jobs_.clear();
@@ -82,10 +84,12 @@ void RingPools::push(const std::vector<PoolStep>& steps, const DeviceArray<float
   }
   device_jobs_.assign(jobs_, stream);
   launch(push_kernel, dim3(static_cast<unsigned>(jobs_.size())), stream,
-         RingArguments{device_jobs_.get(), nullptr, rings_.get(), features.get(), ring_size_, capacity_, width_, width_ - 1});
+         RingArguments{device_jobs_.get(), nullptr, rings_.get(), features.get(), ring_size_,
+                       capacity_, width_, width_ - 1});
 }
 
-void RingPools::read(const std::vector<int>& streams, DeviceArray<float>& out, int pitch, cudaStream_t stream) {
+void RingPools::read(const std::vector<int>& streams, DeviceArray<float>& out, int pitch,
+                     cudaStream_t stream) {
   const int windows = static_cast<int>(windows_.size());
   if (pitch < windows * width_ || streams.size() * pitch > out.size())
     throw std::length_error("the buffer is too small for the means");
@@ -94,7 +98,8 @@ void RingPools::read(const std::vector<int>& streams, DeviceArray<float>& out, i
   for (const int index : streams) jobs_.push_back({{index, 0, 0.0f}, newest_.at(index)});
   device_jobs_.assign(jobs_, stream);
   launch(read_kernel, dim3(windows, static_cast<unsigned>(jobs_.size())), stream,
-         RingArguments{device_jobs_.get(), windows_.get(), rings_.get(), out.get(), ring_size_, capacity_, width_, pitch});
+         RingArguments{device_jobs_.get(), windows_.get(), rings_.get(), out.get(), ring_size_,
+                       capacity_, width_, pitch});
 }
 
 }  // namespace edgedrowsy::cuda

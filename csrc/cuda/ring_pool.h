@@ -13,10 +13,13 @@ struct RingJob {
 // Every camera's ring, in device memory. A stream may appear only once in a call.
 class RingPools {
  public:
-  RingPools(std::size_t streams, int channels, const std::vector<PoolWindow>& windows, cudaStream_t stream);
+  RingPools(std::size_t streams, int channels, const std::vector<PoolWindow>& windows,
+            cudaStream_t stream);
 
-  void push(const std::vector<PoolStep>& steps, const DeviceArray<float>& features, cudaStream_t stream);
-  void read(const std::vector<int>& streams, DeviceArray<float>& out, int pitch, cudaStream_t stream);
+  void push(const std::vector<PoolStep>& steps, const DeviceArray<float>& features,
+            cudaStream_t stream);
+  void read(const std::vector<int>& streams, DeviceArray<float>& out, int pitch,
+            cudaStream_t stream);
   void clear(std::size_t index, cudaStream_t stream);
   std::size_t streams() const { return newest_.size(); }
 

@@ -70,11 +70,13 @@ class Mirrored {
   }
 
   void upload(std::size_t count, cudaStream_t stream) {
-    EDGEDROWSY_CHECK(cudaMemcpyAsync(device.get(), host.get(), bytes(count), cudaMemcpyHostToDevice, stream));
+    EDGEDROWSY_CHECK(
+        cudaMemcpyAsync(device.get(), host.get(), bytes(count), cudaMemcpyHostToDevice, stream));
   }
 
   void download(std::size_t count, cudaStream_t stream) {
-    EDGEDROWSY_CHECK(cudaMemcpyAsync(host.get(), device.get(), bytes(count), cudaMemcpyDeviceToHost, stream));
+    EDGEDROWSY_CHECK(
+        cudaMemcpyAsync(host.get(), device.get(), bytes(count), cudaMemcpyDeviceToHost, stream));
   }
 
   DeviceArray<T> device;

@@ -12,7 +12,8 @@ struct WarpArguments {
 __device__ float cell_mean(const Plane& plane, int cell, int column, int row) {
   float sum = 0.0f;
   for (int i = 0; i < cell_rows(cell); ++i)
-    for (int x = 0; x < cell; ++x) sum += luma(plane, column * cell + x, row * cell + cell_row(cell, i));
+    for (int x = 0; x < cell; ++x)
+      sum += luma(plane, column * cell + x, row * cell + cell_row(cell, i));
   return sum / static_cast<float>(cell * cell_rows(cell));
 }
 
@@ -29,7 +30,8 @@ __global__ void warp_kernel(WarpArguments a) {
   if (inside(x, y, plane.width, plane.height)) {
     const int cell = cell_size(plane, job.map);
     const int columns = plane.width / cell, rows = plane.height / cell;
-    const float column = cell_position(x, 1.0f / cell, columns), row = cell_position(y, 1.0f / cell, rows);
+    const float column = cell_position(x, 1.0f / cell, columns),
+                row = cell_position(y, 1.0f / cell, rows);
     const int left = static_cast<int>(column), right = left + (left + 1 < columns);
     const int top = static_cast<int>(row), bottom = top + (top + 1 < rows);
     value = bilinear(cell_mean(plane, cell, left, top), cell_mean(plane, cell, right, top),
@@ -74,7 +76,8 @@ __global__ void normalise_kernel(WarpArguments a) {
 
 }  // namespace
 
-Warper::Warper(int slots, int width, int height) : width_(width), height_(height), device_jobs_(slots) {
+Warper::Warper(int slots, int width, int height)
+    : width_(width), height_(height), device_jobs_(slots) {
   if (slots < 1 || slots > 65535 || width < 1 || height < 1 || width > 8192 || height > 8192)
     throw std::invalid_argument("expected 1 to 65535 crops of 1 to 8192 pixels a side");
   jobs_.reserve(slots);

@@ -18,6 +18,7 @@ class Observation(NamedTuple):
     probabilities: tuple[float, ...] | None = None
     speed_kmh: float | None = None
     camera_failed: bool = False  # Since the last observation.
+    head_down: bool = False
 
 
 class _Drowsiness:
@@ -86,6 +87,7 @@ class AlertPolicy:
         self._settings = settings
         self._drowsiness, self._distraction = _Drowsiness(settings), _Distraction(settings)
         self._seen_at = 0.0
+        self._looking_down = False
         self._active = _NONE
 
     @property
@@ -94,7 +96,7 @@ class AlertPolicy:
         return min(float(self._distraction.progress), 1.0)
 
     def update(self, observation: Observation) -> frozenset[Alert]:
-        now, eyes_seen, shut_s, head_away, probabilities, speed_kmh, failed = observation
+        now, eyes_seen, shut_s, head_away, probabilities, speed_kmh, failed, head_down = observation
         settings, alerts = self._settings, []
         if self._drowsiness.update(probabilities, now, failed):
             alerts.append(Alert.DROWSY)
@@ -104,9 +106,14 @@ class AlertPolicy:
         if not moving:
             alerts = [alert for alert in alerts if alert in self._active]
 
+        # From above, lids that follow a look down at the lap seem shut. A nod differs in that the
+        # eyes shut first; if the head went first, wait until either would be an emergency.
+        self._looking_down = head_down and (self._looking_down or shut_s < settings.nod_s)
+        first_s = settings.sleep_s if self._looking_down else settings.microsleep_s
+
         # A sleeper's car may slow down, so a closure that has raised an alert keeps escalating.
         shut_s += SLACK_S
-        if shut_s > settings.microsleep_s and (moving or Alert.MICROSLEEP in self._active):
+        if shut_s > first_s and (moving or Alert.MICROSLEEP in self._active):
             alerts.append(Alert.MICROSLEEP)
             if shut_s > settings.sleep_s:
                 alerts.append(Alert.SLEEP)

@@ -13,6 +13,7 @@ class AlertSettings:
     microsleep_s: float = 1.0
     sleep_s: float = 3.0
     unresponsive_s: float = 6.0
+    nod_s: float = 0.5  # A head that goes down sooner than this after the lids is looking down.
 
     # The mean of the 30 s and 60 s probabilities must stay above `drowsy_on` for `drowsy_on_s`.
     # Clearing takes a lower value, so that the alert does not flicker.

@@ -30,7 +30,8 @@ _ALERT_COLOURS = {
 _CLOCK = """
 const tenths = Math.round(tick * 10), two = n => String(n).padStart(2, "0")
 const hours = Math.floor(tenths / 36000), minutes = Math.floor(tenths / 600) % 60
-return (hours ? `${hours}:${two(minutes)}` : minutes) + `:${two(Math.floor(tenths / 10) % 60)}` + (tenths % 10 ? `.${tenths % 10}` : "")
+return (hours ? `${hours}:${two(minutes)}` : minutes)
+  + `:${two(Math.floor(tenths / 10) % 60)}` + (tenths % 10 ? `.${tenths % 10}` : "")
 """
 _TICKS_S = 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200
 

@@ -36,7 +36,7 @@ def _connect(workers: int, scheduler: str | None) -> Client:
 def run(
     jobs: Sequence[Job], workers: int, scheduler: str | None
 ) -> Iterator[tuple[Job, str | None]]:
-    """Yields each job as it ends, with why it failed. Dask restarts the job of a worker that dies."""
+    """Yields each job as it ends, with why it failed. Dask restarts a dead worker's job."""
     # The profiler would keep taking the interpreter from the work.
     with (
         dask.config.set({"distributed.worker.profile.enabled": False}),

@@ -16,7 +16,10 @@ from edgedrowsy.io.eyelid_csv import NotEyelidsError, check_header
 FORMAT_VERSION = 1
 SUMMARY = "summary.json"
 TABLES = (".csv", ".tsv")
-_VIDEOS = ".3gp .asf .avi .flv .h264 .h265 .hevc .m2ts .m4v .mjpeg .mjpg .mkv .mov .mp4 .mpeg .mpg .mts .ts .webm .wmv"
+_VIDEOS = (
+    ".3gp .asf .avi .flv .h264 .h265 .hevc .m2ts .m4v .mjpeg .mjpg .mkv .mov .mp4 .mpeg .mpg "
+    ".mts .ts .webm .wmv"
+)
 
 
 class Job(NamedTuple):
@@ -63,7 +66,8 @@ def _walk(folder: Path, output: Path) -> Iterator[Path | Problem]:
 def plan(
     paths: Sequence[Path], output: Path, options: Mapping[str, Any], pictures: bool
 ) -> tuple[list[Job], list[Problem]]:
-    output, jobs, problems = output.resolve(), {}, []
+    output, problems = output.resolve(), []
+    jobs: dict[Path, Job] = {}
     folder = model_folder.locate(options["model"])
     weights = [hashlib.sha256(graph).hexdigest() for _, graph in model_folder.graphs(folder)]
     recipe = edgedrowsy.__version__, weights, {**options, "model": None}, pictures

@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import Any
 
+from edgedrowsy.alerts.settings import AlertSettings
 from edgedrowsy.drowsiness.clock import LONGEST_INTERVAL_S
 from edgedrowsy.eyes.closures import SHUT_OPENNESS
 from edgedrowsy.state import Alert, EventKind, State
@@ -40,7 +41,12 @@ class Tally:
         return self._count(ended)
 
     def finish(self) -> list[Span]:
-        return self._count(self._end_alerts(frozenset()))
+        """A driver still asleep when the recording ends has had a closure too."""
+        since, delay_s = self._since.get(Alert.MICROSLEEP), AlertSettings().microsleep_s
+        closure: list[Span] = (
+            [] if since is None else [(EventKind.CLOSURE, since - delay_s, self._end)]
+        )
+        return self._count(closure + self._end_alerts(frozenset()))
 
     def _end_alerts(self, active: frozenset[Alert]) -> list[Span]:
         ended: list[Span] = [

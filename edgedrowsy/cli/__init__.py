@@ -15,7 +15,7 @@ class _Parser(argparse.ArgumentParser):
         super().error(hide_secrets(message))
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
+def build_parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="edgedrowsy", description=edgedrowsy.__doc__)
     parser.add_argument("--version", action="version", version=f"%(prog)s {edgedrowsy.__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
@@ -24,5 +24,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)
         command.set_defaults(execute=module.execute)
-    options = parser.parse_args(arguments)
-    return report_errors(parser.prog, lambda: options.execute(options))
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = build_parser().parse_args(arguments)
+    return report_errors("edgedrowsy", lambda: options.execute(options))

@@ -76,6 +76,7 @@ def execute(arguments: argparse.Namespace) -> int:
         listed = pages.write_index(output, problems, outdated)
     failed = sum(problem.failed for problem in problems)
     print(
-        f"{len(missing) - len(outdated)} analysed, {len(found) - len(missing)} already done, {failed} failed. {listed} in {output / 'index.html'}"
+        f"{len(missing) - len(outdated)} analysed, {len(found) - len(missing)} already done, "
+        f"{failed} failed. {listed} in {output / 'index.html'}"
     )
     return int(failed > 0)

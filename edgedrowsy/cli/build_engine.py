@@ -64,7 +64,8 @@ def _build(chosen: argparse.Namespace, profile: builder.Profile) -> int:
     models = [chosen.model] if chosen.model else ["default", "paper"]
     graphs = dict.fromkeys(graph for model in models for graph in _graphs(model))
     print(
-        f"Building with {compiler.version}, for {compiler.architecture} and up to {profile.cameras} cameras"
+        f"Building with {compiler.version}, for {compiler.architecture} "
+        f"and up to {profile.cameras} cameras"
     )
     for done, (name, graph) in enumerate(graphs, 1):
         print(f"[{done}/{len(graphs)}] {store.engine_file(name, graph)}", end=" ", flush=True)

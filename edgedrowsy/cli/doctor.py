@@ -32,7 +32,8 @@ def execute(arguments: argparse.Namespace) -> int:
         [
             "edgedrowsy",
             "",
-            f"{edgedrowsy.__version__}, Python {platform.python_version()}, {system.this_platform()}",
+            f"{edgedrowsy.__version__}, Python {platform.python_version()}, "
+            f"{system.this_platform()}",
         ],
     ]
     rows += [
@@ -44,7 +45,7 @@ def execute(arguments: argparse.Namespace) -> int:
             f"{(gpu := system.find_gpu(arguments.device or 0)).name}, {gpu.architecture}"
         ),
         "TensorRT": lambda: system.version_of(system.find_tensorrt()),
-        "CUDA kernels": lambda: system.find_kernels() and "built",
+        "CUDA kernels": lambda: f"built, as {system.find_kernels().__name__}",
     }
     gpu_ready = True
     for part, find in parts.items():

@@ -4,6 +4,7 @@ import argparse
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack, closing
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from edgedrowsy import State, VideoFrame
@@ -65,8 +66,8 @@ class Outputs:
             file = (
                 sys.stdout
                 if path == "-"
-                else stack.enter_context(open(path, "w", encoding="utf-8"))
-            )  # noqa: SIM115
+                else stack.enter_context(Path(path).open("w", encoding="utf-8"))  # noqa: SIM115
+            )
             self.sinks.append(lambda _, state: write_state(file, state))
             if video.live:
                 self.sinks.append(lambda *_: file.flush())

@@ -1,4 +1,4 @@
-"""The loop behind `run` and `demo`: frames in; a live panel, a log, JSON lines and a summary out."""
+"""The loop behind `run` and `demo`: frames in; a panel, a log, the outputs and a summary out."""
 
 import argparse
 import signal

@@ -51,7 +51,7 @@ class Samples(NamedTuple):
         )
 
     def intervals(self) -> np.ndarray:
-        """(2, metrics): 95% intervals from resampled subjects, whose samples are not independent."""
+        """(2, metrics): 95% intervals that resample subjects, whose samples go together."""
         n = len(np.unique(self.subjects))
         counts = np.random.default_rng(0).multinomial(n, np.full(n, 1 / n), _RESAMPLES)
         return np.nanpercentile(self.metrics(counts), (2.5, 97.5), axis=0)

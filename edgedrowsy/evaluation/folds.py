@@ -1,4 +1,4 @@
-"""Leave-one-subject-out runs. Each fold's predictions are kept, so a run resumes where it stopped."""
+"""Leave-one-subject-out runs. Each fold's predictions are kept, so a stopped run resumes."""
 
 import io
 from collections.abc import Callable, Mapping

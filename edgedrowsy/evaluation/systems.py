@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from edgedrowsy import Alert, Monitor, model_folder
-from edgedrowsy.evaluation.traces import play_trace
 from edgedrowsy.evaluation.events import onsets
 from edgedrowsy.evaluation.folds import SCORES, Results, System
+from edgedrowsy.evaluation.traces import play_trace
 from edgedrowsy.training import drowsiness_fit, drowsiness_model, pvt
 from edgedrowsy.training.drowsiness_fit import Recipe
 from edgedrowsy.training.drowsiness_net import DrowsinessNet

@@ -35,6 +35,9 @@ class Road:
             return len(self._yaw) > 0 and self._beyond(yaw, pitch)
         return away
 
+    def is_down(self, pitch: float) -> bool:
+        return len(self._pitch) > 0 and self._pitch.value - pitch > self._settings.away_down_deg
+
     def learn(self, yaw: float, pitch: float, now: float) -> None:
         """Call it only while the driver is awake and the vehicle moves."""
         if now - self._sampled_at < _SAMPLE_EVERY_S:

@@ -127,7 +127,8 @@ def read_rows(path: Path) -> Iterator[Row]:
         )
     if seen and not opened:
         raise DataError(
-            "the eyes never open; if the values are aspect ratios, name the columns ear_right and ear_left"
+            "the eyes never open; if the values are aspect ratios, "
+            "name the columns ear_right and ear_left"
         )
     if too_wide > seen / 2:
         raise DataError("the distances are far too large; open eyes read 3 to 6 in the eyelid unit")

@@ -81,7 +81,7 @@ class FileVideo(Video):
         try:
             for packet in self._container.demux(stream):
                 try:
-                    yield from packet.decode()  # type: ignore[misc]
+                    yield from packet.decode()
                 except av.InvalidDataError:
                     self.warning = "some frames are damaged and were skipped"
         except av.FFmpegError as error:

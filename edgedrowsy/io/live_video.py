@@ -28,15 +28,18 @@ def open_stream(url: str) -> Video:
 
 
 def open_camera(camera: int | str | os.PathLike[str]) -> Video:
+    options: dict[str, str] = {}
     if sys.platform == "darwin":
         device, driver, options = f"{camera}:none", "avfoundation", {"framerate": "30"}
     elif sys.platform == "linux":
         device = f"/dev/video{camera}" if isinstance(camera, int) else os.fspath(camera)
-        driver, options = "v4l2", {}
+        driver = "v4l2"
     else:
         raise VideoError("cameras open on Linux and macOS only; pass frames from your own capture")
-    name = f"camera {camera}"
-    return LiveVideo(name, lambda: av.open(device, "r", driver, options, timeout=_TIMEOUTS_S))
+    return LiveVideo(
+        f"camera {camera}",
+        lambda: av.open(device, "r", driver, options=options, timeout=_TIMEOUTS_S),
+    )
 
 
 class LiveVideo(Video):

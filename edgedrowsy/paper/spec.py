@@ -9,7 +9,7 @@ EYE_SPANS = EYE_PIXELS / UNITS_PER_SPAN
 WINDOW_STEPS = 600
 
 # The temporal CNN pads with zeros, so its features within this many steps of either end of the
-# window depend on where the window lies. All others are computed once, and go through the ring pool.
+# window depend on where the window lies. All others are computed once, for the ring pool.
 EDGE_STEPS = 25
 CONTEXT_TICKS = (2 * EDGE_STEPS + 1) * TICKS_PER_STEP  # The encoder's input, about one step.
 EDGE_TICKS = 2 * EDGE_STEPS * TICKS_PER_STEP  # What the head needs to compute one end afresh.

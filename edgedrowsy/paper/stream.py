@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 
 from edgedrowsy.backends import Backend
-from edgedrowsy.drowsiness.clock import TICKS_PER_STEP, Resampler
+from edgedrowsy.drowsiness.clock import TICKS_PER_STEP
 from edgedrowsy.drowsiness.stream import Stream, TemporalModel
 from edgedrowsy.eyes.lids import Lids
 from edgedrowsy.model_folder import Model

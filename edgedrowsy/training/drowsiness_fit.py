@@ -75,8 +75,8 @@ def make_lessons(recordings: Sequence[Recording], recipe: Recipe, seed: int) -> 
 def _falling_asleep(
     eyelids: np.ndarray, rng: np.random.Generator
 ) -> tuple[replay.Trace, np.ndarray]:
-    """Nobody sleeps through a vigilance task, so the data alone never shows minutes of shut eyes."""
-    awake = eyelids[: rng.choice([0, rng.integers(len(eyelids))])]
+    """Nobody sleeps through a vigilance task, so the data never shows minutes of shut eyes."""
+    awake = eyelids[: rng.choice([0, int(rng.integers(len(eyelids)))])]
     shut = rng.uniform(0, 0.5) + rng.normal(0, rng.uniform(0, 0.1), (300 * TICKS_PER_S, 2))
     frames = len(awake) + TICKS_PER_S * np.array([12, 20, 30, 45, 60, 90, 150, 290])
     return replay.Trace.steady(np.concatenate([awake, shut])), frames

@@ -111,7 +111,7 @@ def load_recordings(data: Path) -> list[Recording]:
 
 def _reactions(path: Path) -> tuple[np.ndarray, np.ndarray]:
     """Onsets from the recording's start, and reaction times, both in ms."""
-    rows = []
+    rows: list[list[datetime]] = []
     for number, line in enumerate(path.read_text("utf-8-sig", "replace").splitlines(), 1):
         try:
             if line.strip():

@@ -1,4 +1,4 @@
-"""Teaches the tracker: loosely framed faces against scenes, with hard negatives mined as it goes."""
+"""Teaches the tracker: loosely framed faces against scenes, mining hard negatives as it goes."""
 
 import math
 import random

@@ -46,7 +46,8 @@ class MqttOutput(Output):
             or {*"@+"} & {*parts.path}
         ):
             raise ValueError(
-                "the broker must be mqtt[s]://[user[:password]@]host[:port][/prefix], with special characters %-encoded"
+                "the broker must be mqtt[s]://[user[:password]@]host[:port][/prefix], "
+                "with special characters %-encoded"
             )
         if ca_file and parts.scheme != "mqtts":
             raise ValueError("a CA file needs an mqtts:// address")

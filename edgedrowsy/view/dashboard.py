@@ -141,11 +141,8 @@ class Dashboard:
                 _TRACE.width - 1
             ), _TRACE.bottom - 4 - openness * (_TRACE.height - 8)
 
-        pygame.draw.line(
-            self.surface,
-            "#4a3034",
-            *(point(state.time - ago, SHUT_OPENNESS) for ago in (0, _TRACE_S)),
-        )
+        shut_line = [point(state.time - ago, SHUT_OPENNESS) for ago in (0, _TRACE_S)]
+        pygame.draw.lines(self.surface, "#4a3034", False, shut_line)
         for _, run in groupby(self._trace, lambda sample: sample[1] is None):
             points = [point(time, openness) for time, openness in run if openness is not None]
             if len(points) > 1:

@@ -58,7 +58,8 @@ inline cudaMemoryType type_of(const void* memory, std::size_t bytes) {
   const std::lock_guard guard(lock);
   const char* start = static_cast<const char*>(memory);
   const auto found = allocations.lower_bound(start);
-  const bool within = found != allocations.end() && start + bytes <= found->first + found->second.first;
+  const bool within =
+      found != allocations.end() && start + bytes <= found->first + found->second.first;
   return within ? found->second.second : cudaMemoryTypeUnregistered;
 }
 
@@ -71,13 +72,19 @@ using cudaEvent_t = int*;
 
 inline thread_local dim3 threadIdx, blockIdx, gridDim;
 
-inline void __syncthreads() { swapcontext(std::exchange(cuda_double::running, nullptr), &cuda_double::scheduler); }
+inline void __syncthreads() {
+  swapcontext(std::exchange(cuda_double::running, nullptr), &cuda_double::scheduler);
+}
 inline void atomicAdd(std::uint32_t* to, std::uint32_t value) { *to += value; }
 
 inline cudaError_t cudaGetLastError() { return cudaSuccess; }
 inline const char* cudaGetErrorString(cudaError_t) { return "refused by the CUDA test double"; }
-inline cudaError_t cudaMalloc(void** memory, std::size_t bytes) { return cuda_double::allocate(memory, bytes, cudaMemoryTypeDevice); }
-inline cudaError_t cudaMallocHost(void** memory, std::size_t bytes) { return cuda_double::allocate(memory, bytes, cudaMemoryTypeHost); }
+inline cudaError_t cudaMalloc(void** memory, std::size_t bytes) {
+  return cuda_double::allocate(memory, bytes, cudaMemoryTypeDevice);
+}
+inline cudaError_t cudaMallocHost(void** memory, std::size_t bytes) {
+  return cuda_double::allocate(memory, bytes, cudaMemoryTypeHost);
+}
 
 inline cudaError_t cudaFree(void* memory) {
   const std::lock_guard guard(cuda_double::lock);
@@ -92,13 +99,16 @@ inline cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* out, const vo
   return cudaSuccess;
 }
 
-inline cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind, cudaStream_t stream) {
-  if (cuda_double::type_of(kind == cudaMemcpyHostToDevice ? to : from, bytes) != cudaMemoryTypeDevice)
+inline cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes,
+                                   cudaMemcpyKind kind, cudaStream_t stream) {
+  if (cuda_double::type_of(kind == cudaMemcpyHostToDevice ? to : from, bytes) !=
+      cudaMemoryTypeDevice)
     return cudaErrorInvalidValue;
   if (cuda_double::type_of(from, bytes) != cudaMemoryTypeUnregistered) {
     stream->work.push_back([=] { std::memcpy(to, from, bytes); });
   } else {  // Pageable memory is read at once.
-    const std::vector<char> staged(static_cast<const char*>(from), static_cast<const char*>(from) + bytes);
+    const std::vector<char> staged(static_cast<const char*>(from),
+                                   static_cast<const char*>(from) + bytes);
     stream->work.push_back([=] { std::memcpy(to, staged.data(), bytes); });
   }
   return cudaSuccess;
@@ -110,7 +120,9 @@ inline cudaError_t cudaMemsetAsync(void* to, int value, std::size_t bytes, cudaS
   return cudaSuccess;
 }
 
-inline cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, int) { return *stream = new cuda_double::Queue, cudaSuccess; }
+inline cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, int) {
+  return *stream = new cuda_double::Queue, cudaSuccess;
+}
 inline cudaError_t cudaStreamDestroy(cudaStream_t stream) { return delete stream, cudaSuccess; }
 
 inline cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
@@ -119,10 +131,13 @@ inline cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
   return cudaSuccess;
 }
 
-inline cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, int) { return *event = new int, cudaSuccess; }
+inline cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, int) {
+  return *event = new int, cudaSuccess;
+}
 inline cudaError_t cudaEventDestroy(cudaEvent_t event) { return delete event, cudaSuccess; }
 inline cudaError_t cudaStreamWaitEvent(cudaStream_t, cudaEvent_t, int) { return cudaSuccess; }
-inline cudaError_t cudaEventRecord(cudaEvent_t, cudaStream_t stream) {  // 1 and 2 are default streams.
+inline cudaError_t cudaEventRecord(cudaEvent_t,
+                                   cudaStream_t stream) {  // 1 and 2 are default streams.
   return reinterpret_cast<std::uintptr_t>(stream) > 2 ? cudaStreamSynchronize(stream) : cudaSuccess;
 }
 
@@ -134,7 +149,9 @@ inline cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph)
   *graph = new cuda_double::Work(std::exchange(stream->work, {}));
   return stream->capturing = false, cudaSuccess;
 }
-inline cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* out, cudaGraph_t graph, int) { return *out = new cuda_double::Work(*graph), cudaSuccess; }
+inline cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* out, cudaGraph_t graph, int) {
+  return *out = new cuda_double::Work(*graph), cudaSuccess;
+}
 inline cudaError_t cudaGraphDestroy(cudaGraph_t graph) { return delete graph, cudaSuccess; }
 inline cudaError_t cudaGraphExecDestroy(cudaGraphExec_t graph) { return delete graph, cudaSuccess; }
 inline cudaError_t cudaGraphLaunch(cudaGraphExec_t graph, cudaStream_t stream) {
@@ -169,17 +186,20 @@ inline void run_block(unsigned count, std::function<void()> kernel) {
 }  // namespace cuda_double
 
 template <class Arguments>
-cudaError_t cudaLaunchKernel(void (*kernel)(Arguments), dim3 grid, dim3 block, void** pointers, int, cudaStream_t stream) {
+cudaError_t cudaLaunchKernel(void (*kernel)(Arguments), dim3 grid, dim3 block, void** pointers, int,
+                             cudaStream_t stream) {
   if (grid.x == 0 || grid.y == 0 || grid.y > 65535 || block.x > 1024) return cudaErrorInvalidValue;
   stream->work.push_back([=, arguments = *static_cast<Arguments*>(pointers[0])] {
     gridDim = grid;
     for (blockIdx.y = 0; blockIdx.y < grid.y; ++blockIdx.y)
-      for (blockIdx.x = 0; blockIdx.x < grid.x; ++blockIdx.x) cuda_double::run_block(block.x, [&] { kernel(arguments); });
+      for (blockIdx.x = 0; blockIdx.x < grid.x; ++blockIdx.x)
+        cuda_double::run_block(block.x, [&] { kernel(arguments); });
   });
   return cudaSuccess;
 }
 
 // Lets the stand-in for TensorRT put its work in a stream.
-extern "C" __attribute__((weak, used, visibility("default"))) void cuda_double_enqueue(cudaStream_t stream, void (*work)()) {
+extern "C" __attribute__((weak, used, visibility("default"))) void cuda_double_enqueue(
+    cudaStream_t stream, void (*work)()) {
   stream->work.push_back(work);
 }

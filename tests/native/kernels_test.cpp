@@ -50,14 +50,22 @@ Image random_image() {
     for (int x = 0; x < width; ++x) {
       const auto* p = &image.bytes[(flipped ? height - 1 - y : y) * pitch +
                                    (mirrored ? width - 1 - x : x) * step];
-      image.luma.push_back(size == 1   ? p[0]
-                           : size == 2 ? p[0] + 256 * p[1]
-                                       : (114 * p[red_first ? 2 : 0] + 587 * p[1] +
-                                          299 * p[red_first ? 0 : 2]) / 1000.0);
+      image.luma.push_back(
+          size == 1 ? p[0]
+          : size == 2
+              ? p[0] + 256 * p[1]
+              : (114 * p[red_first ? 2 : 0] + 587 * p[1] + 299 * p[red_first ? 0 : 2]) / 1000.0);
     }
   const int first = flipped * pitch * (height - 1) + mirrored * step * (width - 1) + 2 * red_first;
-  image.plane = {&image.bytes[first], width, height, flipped ? -pitch : pitch,
-                 mirrored ? -step : step, size < 3 ? 0 : red_first ? -1 : 1, pixel};
+  image.plane = {&image.bytes[first],
+                 width,
+                 height,
+                 flipped ? -pitch : pitch,
+                 mirrored ? -step : step,
+                 size < 3    ? 0
+                 : red_first ? -1
+                             : 1,
+                 pixel};
   return image;
 }
 
@@ -71,7 +79,8 @@ double reference_sample(const Image& image, int cell, double x, double y) {
   double sum = 0, total = 0;
   for (int row = 0; row < image.plane.height; ++row) {
     const double third = (cell - 1) / 3.0;
-    const bool read = cell <= 4 || row % cell == std::lround(std::round(row % cell / third) * third);
+    const bool read =
+        cell <= 4 || row % cell == std::lround(std::round(row % cell / third) * third);
     const double down = read * tent(y, row, image.plane.height);
     for (int column = 0; down > 0 && column < image.plane.width; ++column) {
       const double weight = down * tent(x, column, image.plane.width);

@@ -22,7 +22,7 @@ _CENTRE_ERROR_UNITS = 1.2  # That of the paper's face stage (section 6.1).
 
 
 def eyelid_net() -> nn.Module:
-    """As the authors built it: convolutions pad by 1, pools by 0, and the last has no batch norm."""
+    """As the authors built it: convolutions pad by 1, pools by 0, the last has no batch norm."""
     layers: list[nn.Module] = []
     for index, (inputs, depth) in enumerate(zip((1, *_DEPTHS), _DEPTHS, strict=False)):
         layers += [nn.Conv2d(inputs, depth, 3, padding=1), nn.ReLU(inplace=True)]

@@ -30,7 +30,7 @@ def normalised(distances: np.ndarray) -> np.ndarray:
 
 
 def blinks(openness: np.ndarray) -> np.ndarray:
-    """For each blink, the frames at which closing begins and ends, and reopening begins and ends."""
+    """For each blink, the frames at which its closing, then its reopening, begin and end."""
     slope, found = np.diff(openness, append=openness[-1]), []
     dips = np.flatnonzero(np.diff(np.r_[0, openness < _PERCLOS_LEVEL, 0])).reshape(-1, 2)
     for first, end in dips:
