@@ -1,12 +1,11 @@
-import os
 from pathlib import Path
 
 import cv2
 import pytest
 from footage import read_bgr
+from needs import DATA, ROOT
 from report import Report
 
-ROOT = Path(__file__).parent.parent
 REPORT = Report()
 cv2.setNumThreads(1)
 
@@ -25,7 +24,7 @@ def report():
 
 @pytest.fixture(scope="session")
 def clips():
-    folder = Path(os.environ.get("EDGEDROWSY_DATA", ROOT.parent / "shared" / "data")) / "clips"
+    folder = DATA / "clips"
     if not folder.is_dir():
         pytest.skip("needs the real clips: set EDGEDROWSY_DATA")
     return folder

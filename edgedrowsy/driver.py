@@ -55,10 +55,9 @@ class Driver:
                 self._road.learn(face.yaw, face.pitch, now)
             head_away = self._road.is_away(face.yaw, face.pitch)
         coverage, perclos, enough = self.stream.coverage.read()
-        probabilities, level = None, None
-        if enough:
-            probabilities = self.stream.probabilities
-            level = sum([probability >= 0.5 for probability in probabilities])
+        probabilities, level = (
+            (self.stream.probabilities, self.stream.level) if enough else (None, None)
+        )
         observation = Observation(
             now,
             openness is not None and not slow,

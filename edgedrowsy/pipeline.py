@@ -27,6 +27,7 @@ class Camera:
 
     def __init__(self, driver: Driver, region: Region | None) -> None:
         self.driver, self.view, self.freeze = driver, View(region), FreezeWatch()
+        self.frozen = False
 
 
 Arrival = tuple[Camera, Frame | None, float, float | None]  # With its time and the speed in km/h.
@@ -55,19 +56,18 @@ class Pipeline:
         return Camera(Driver(self._temporal.new_stream(index), settings, calibration), region)
 
     def take_frames(self, arrivals: Sequence[Arrival]) -> list[State]:
-        started, new, sightings = perf_counter(), [], []
-        fresh = [
-            a for a in arrivals if a[1] is not None and a[2] != a[0].driver.timeline.frame_time
-        ]
-        frames = [frame for _, frame, _, _ in fresh if frame is not None]
-        glances = self.backend.glance(frames, GLANCE_ROWS)
-        for (camera, _, time, speed_kmh), image, glance in zip(fresh, frames, glances, strict=True):
-            timeline = camera.driver.timeline
-            timeline.advance(time)
-            live = camera.freeze.frozen_s(image, glance, timeline.now) < FAULT_S - SLACK_S
-            new.append((camera, image if live else None, time, speed_kmh))
-            if live:
-                sightings.append((camera.view, image, timeline.now))
+        started, new, frames, sightings = perf_counter(), [], [], []
+        for camera, frame, time, speed_kmh in arrivals:
+            if frame is not None and time != camera.driver.timeline.frame_time:
+                camera.driver.timeline.advance(time)
+                new.append((camera, frame, time, speed_kmh))
+                frames.append(frame)
+        for index, glance in enumerate(self.backend.glance(frames, GLANCE_ROWS)):
+            camera, frame, _, _ = new[index]
+            now = camera.driver.timeline.now
+            camera.frozen = camera.freeze.frozen_s(frame, glance, now) > FAULT_S - SLACK_S
+            if not camera.frozen:
+                sightings.append((camera.view, frame, now))
 
         if sightings:  # The "eye image" and "eyelids distance" modules.
             net_s = self._vision.see(sightings)
@@ -77,8 +77,8 @@ class Pipeline:
 
         for camera, frame, _, _ in new:
             driver, track = camera.driver, camera.view.track
-            if frame is None or track is None:
-                driver.observe(Status.CAMERA_FAULT if frame is None else Status.NO_FACE, UNSEEN)
+            if camera.frozen or track is None:
+                driver.observe(Status.CAMERA_FAULT if camera.frozen else Status.NO_FACE, UNSEEN)
             else:
                 eyelids = track.eyes[0].distance, track.eyes[1].distance
                 driver.lids.baseline.shut_share = OWN_NET_SHUT_SHARE
@@ -102,7 +102,7 @@ class Pipeline:
 
     def _conclude(self, arrivals: Sequence[Arrival]) -> None:
         # The "drowsiness" module, for the cameras that have completed a step.
-        if streams := [a[0].driver.stream for a in arrivals if a[0].driver.stream.waiting]:
+        if streams := [stream for a in arrivals if (stream := a[0].driver.stream).waiting]:
             started = perf_counter()
             self._temporal.advance(streams)
             self._watches["drowsiness"].add(perf_counter() - started)

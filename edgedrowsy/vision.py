@@ -16,6 +16,8 @@ from edgedrowsy.frames import Frame
 from edgedrowsy.paper import load_face_stage
 from edgedrowsy.paper.eyelids import remeasure
 
+_WHOLE_SEARCHES = 5
+
 
 class View:
     """What one camera's vision remembers between frames."""
@@ -24,6 +26,7 @@ class View:
         self.seat = Seat(region)
         self.track: Track | None = None
         self.size = 0, 0
+        self.misses = 0  # Searches since the driver was last tracked.
 
 
 Sighting = tuple[View, Frame, float]  # The last is the frame's time on the camera's own clock.
@@ -82,7 +85,7 @@ class Vision:
         for sighting in sightings:
             view, frame, now = sighting
             if view.size != (frame.width, frame.height):
-                view.size, view.track = (frame.width, frame.height), None
+                view.size, view.track, view.misses = (frame.width, frame.height), None, 0
             if view.track is None or view.track.needs_look(now):
                 due.append(sighting)
         if due:
@@ -107,20 +110,33 @@ class Vision:
         if faces := _faces(sightings):
             self._tracker.follow(faces)
         for view, frame, now in sightings:
-            view.track = self._driver(view.seat, view.track, frame, now)
+            view.track = self._driver(view, frame, now)
             if view.track is not None:
                 view.track.looked_at = now
                 view.seat.occupy(frame, view.track, now)
 
-    def _driver(self, seat: Seat, track: Track | None, frame: Frame, now: float) -> Track | None:
+    def _driver(self, view: View, frame: Frame, now: float) -> Track | None:
+        seat, track = view.seat, view.track
         if track is None or not (
             holds_face(frame, track, KEEP_SCORE) and seat.allows(frame, track)
         ):
-            faces = self._finder.search(frame, lambda face: seat.allows(frame, face))
-            return seat.choose(frame, faces, now)
+            return self._search(view, frame, now)
+        view.misses = 0
         if not seat.check_due(now):
             return track
         others = self._finder.search(
             frame, lambda face: seat.allows(frame, face) and not face.overlaps(track)
         )
         return seat.review(frame, track, others, now)
+
+    def _search(self, view: View, frame: Frame, now: float) -> Track | None:
+        """While the driver stays away, each frame searches one tile, until someone new shows."""
+        view.misses += 1
+        spread = view.misses > _WHOLE_SEARCHES
+        if spread and not self._finder.search(
+            frame, partial(view.seat.could_drive, frame), view.misses
+        ):
+            return None
+        return view.seat.choose(
+            frame, self._finder.search(frame, partial(view.seat.allows, frame)), now
+        )

@@ -5,8 +5,8 @@ import json
 import socket
 import subprocess
 
-from conftest import program
 from helpers import wait_for
+from needs import program
 from paho.mqtt.client import CallbackAPIVersion, Client
 
 

@@ -12,7 +12,7 @@ import pybind11
 import pytest
 import torch
 import torch_graph
-from conftest import ROOT, program
+from needs import ROOT, program
 
 from edgedrowsy import BackendError, model_folder
 from edgedrowsy.backends.onnx_runtime import OnnxRunner

@@ -9,9 +9,9 @@ import sys
 import numpy as np
 import psutil
 import pytest
-from conftest import program
 from distributed import LocalCluster
 from helpers import DRIVER, OPEN, SHUT, asleep, blinking, film, times, wait_for, write_video
+from needs import program
 from playwright.sync_api import sync_playwright
 from pyarrow import parquet
 

@@ -51,6 +51,17 @@ def test_a_moved_camera_finds_the_driver_again(monitor):
     ]
 
 
+def test_a_much_nearer_driver_takes_over_late(monitor):
+    far = PASSENGER._replace(span=26)
+    assert who(monitor, (12, [far]), (35, [far, DRIVER])) == ["passenger", "driver"]
+
+
+@pytest.mark.parametrize("away_s", [2.0, 2.1, 2.2])
+def test_a_returning_driver_is_found_within_three_frames(monitor, away_s):
+    states = play_people(monitor, (away_s, []), (0.3, [DRIVER]), rate=10, size=(480, 270))
+    assert states[-1].status == "tracking"
+
+
 def test_driver_region_is_honoured():
     left = (0, 0, 0.5, 1)
     assert who(Monitor(driver_region=left), (15, BOTH)) == ["passenger"]

@@ -15,7 +15,7 @@ import onnx
 import pytest
 import torch
 import torch_graph
-from conftest import ROOT, lacking, program
+from needs import ROOT, lacking, program
 
 from edgedrowsy import Alert, BackendError, Monitor, model_folder
 from edgedrowsy.backends.cpu import CpuBackend

@@ -6,8 +6,8 @@ import subprocess
 import sys
 
 import pytest
-from conftest import ROOT
 from helpers import DRIVER, asleep, film, write_video
+from needs import ROOT
 
 from edgedrowsy.cli import build_parser
 

@@ -5,7 +5,7 @@ import shutil
 import numpy as np
 import pytest
 import torch
-from conftest import ROOT
+from needs import ROOT
 from sklearn.metrics import balanced_accuracy_score, precision_score, roc_auc_score
 
 from edgedrowsy.cli import main

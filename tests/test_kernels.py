@@ -5,9 +5,9 @@ import cv2
 import numpy as np
 import pytest
 import torch
-from conftest import ROOT, program
 from hypothesis import given
 from hypothesis import strategies as st
+from needs import ROOT, program
 
 from edgedrowsy import _native
 from edgedrowsy.netspec import crop_affine

@@ -4,8 +4,8 @@ import importlib.util
 
 import numpy as np
 import pytest
-from conftest import lacking
 from helpers import encode, events, ever
+from needs import lacking
 
 from edgedrowsy import ModelError, Monitor, open_video
 from edgedrowsy.evaluation import alerts, clips, photos, traces

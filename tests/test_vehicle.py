@@ -11,7 +11,6 @@ import can
 import cantools
 import pytest
 from broker import Broker, Listener
-from conftest import program
 from helpers import (
     DRIVER,
     OPEN,
@@ -24,6 +23,7 @@ from helpers import (
     wait_for,
     write_video,
 )
+from needs import program
 
 from edgedrowsy import Alert, Monitor
 from edgedrowsy.cli import main

@@ -140,12 +140,32 @@ void mean_across(const float* __restrict line, int columns, int cell, float* __r
   }
 }
 
+// A fresh frame is not in the cache, and a crop's rows are too short for the hardware to foresee.
+// Unless it is inlined, GCC drops this as having no effect.
+[[gnu::always_inline]] inline void prefetch(const Plane& plane, const Window& window, int row) {
+#if defined(__GNUC__)
+  constexpr int kLineBytes = 64;
+  if (row >= window.rows || plane.column_stride < 1 || plane.column_stride > 4) return;
+  const int step = static_cast<int>(plane.column_stride);
+  const int last = (window.columns * window.cell - 1) * step;
+  for (int i = 0; i < cell_rows(window.cell); ++i) {
+    const int y = (window.top + row) * window.cell + cell_row(window.cell, i);
+    const std::uint8_t* first = plane.data + y * plane.row_stride + window.left * window.cell * step;
+    for (int at = 0; at < last; at += kLineBytes) __builtin_prefetch(first + at);
+    __builtin_prefetch(first + last);
+  }
+#endif
+}
+
 // Fills the window's cells, with the last column and row repeated so that sampling needs no branch.
 const float* shrink(const Plane& plane, const Window& window, Scratch& scratch) {
   const int cell = window.cell, count = window.columns * cell, pitch = window.columns + 1;
   float* line = reserve(scratch.line, count);
   float* cells = reserve(scratch.cells, static_cast<std::size_t>(pitch) * (window.rows + 1));
+  const int ahead = 1 + 2048 / (count * cell_rows(cell));
+  for (int row = 0; row < ahead; ++row) prefetch(plane, window, row);
   for (int row = 0; row < window.rows; ++row) {
+    prefetch(plane, window, row + ahead);
     const int x = window.left * cell, y = (window.top + row) * cell;
     if (is_packed(plane))
       sum_packed(plane, x, y, count, cell, scratch, line);

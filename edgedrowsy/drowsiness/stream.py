@@ -17,6 +17,7 @@ class Stream:
     def __init__(self, camera: int, context_ticks: int, resting: Any = 1.0) -> None:
         self.camera, self.coverage = camera, Coverage()
         self.probabilities: tuple[float, ...] = ()
+        self.level = 0
         # Each waiting step: the idle steps before it, the encoder's input, and its weight.
         self.steps: deque[tuple[int, Any, float]] = deque()
         self.idle, self.waiting = 0, False
@@ -101,3 +102,4 @@ class TemporalModel:
         self._pools.read([stream.camera for stream in streams])
         for stream, row in zip(streams, self._head.run(len(streams)).tolist(), strict=True):
             stream.probabilities, stream.idle, stream.waiting = tuple(row), 0, False
+            stream.level = sum([probability >= 0.5 for probability in row])

@@ -20,10 +20,11 @@ _SMALLEST_SHARE = 0.11  # Of the frame's shorter side.
 # to 115%.
 _LEVELS = (128, 52)
 _TILE_OVERLAP = 20
+_Tile = tuple[float, float, float]
 
 
 @lru_cache(maxsize=64)
-def _tiles(width: int, height: int) -> list[tuple[float, float, float]]:
+def _tiles(width: int, height: int) -> list[_Tile]:
     """The left, top and side of squares that cover the frame at each level."""
 
     def starts(length: int, side: float) -> list[float]:
@@ -41,9 +42,15 @@ class Finder:
     def __init__(self, net: Runner, tracker: Tracker) -> None:
         self._net, self._tracker = net, tracker
 
-    def search(self, frame: Frame, wanted: Callable[[Track], bool]) -> list[Track]:
-        """The faces in the frame, largest first, of those whose rough place is `wanted`."""
-        proposals = self._propose(frame)
+    def search(
+        self, frame: Frame, wanted: Callable[[Track], bool], turn: int | None = None
+    ) -> list[Track]:
+        """The faces in the frame, largest first, of those whose rough place is `wanted`.
+
+        With a `turn`, only one tile is searched: a different one each turn.
+        """
+        tiles = _tiles(frame.width, frame.height)
+        proposals = self._propose(frame, tiles if turn is None else [tiles[turn % len(tiles)]])
         candidates = _distinct(filter(wanted, proposals))
         if candidates:
             self._tracker.follow([(frame, track) for track in candidates])
@@ -58,10 +65,10 @@ class Finder:
         faces = _distinct(sorted(faces, key=lambda track: -track.score))
         return sorted(filter(wanted, faces), key=lambda track: -track.height)
 
-    def _propose(self, frame: Frame) -> dict[Track, float]:
+    def _propose(self, frame: Frame, tiles: list[_Tile]) -> dict[Track, float]:
         """Rough faces and their logits, likeliest first."""
         found = []
-        for left, top, side in _tiles(frame.width, frame.height):
+        for left, top, side in tiles:
             frame.crop(self._net.input, 0, left + side / 2, top + side / 2, side, 0.0)
             grid, scale = self._net.run(1)[0], side / FINDER_PIXELS
             rows, columns = np.nonzero(grid[0] > _PROPOSE_SCORE)

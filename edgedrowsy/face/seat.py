@@ -14,9 +14,9 @@ Region = tuple[float, float, float, float]
 
 _PROVEN_S = 0.5  # Until tracked for this long, the first face may have been no face at all.
 _SETTLED_S = 10.0  # Until then, a somewhat nearer face takes over: the driver may have come late.
-_NEARER, _MUCH_NEARER, _MUCH_NEARER_CHECKS = 1.2, 1.5, 3
+_NEARER, _MUCH_NEARER, _MUCH_NEARER_CHECKS = 1.2, 1.5, 6
 _VACANT_S = 10.0  # An empty seat then goes to a face that was never seen beside the driver.
-_CHECK_EVERY_S = 1.0, 4.0  # Before and after the seat has settled.
+_CHECK_EVERY_S = 1.5, 20.0  # While the seat is in doubt, and once it has settled.
 _FOLLOW_S = 5.0  # How slowly the seat's place follows the driver.
 
 
@@ -65,6 +65,10 @@ class Seat:
         v = min(max(track.y / frame.height, 0.0), 1.0)
         return x <= u <= x + width + 1e-6 and y <= v <= y + height + 1e-6
 
+    def could_drive(self, frame: Frame, track: Track) -> bool:
+        known = self._place is not None and self._is_passenger(_Place.of(frame, track), self._place)
+        return self.allows(frame, track) and not known
+
     def choose(self, frame: Frame, faces: Sequence[Track], now: float) -> Track | None:
         """The driver among `faces`, which come largest first, while nobody is tracked."""
         if abs(frame.width / frame.height - self._aspect) > 0.05:  # Another view altogether.
@@ -83,7 +87,7 @@ class Seat:
     def occupy(self, frame: Frame, driver: Track, now: float) -> None:
         """The tracker has just seen the driver."""
         assert self._place is not None
-        elapsed_s, self._occupied_at = min(now - self._occupied_at, 0.25), now
+        elapsed_s, self._occupied_at = min(now - self._occupied_at, 0.35), now
         if driver.score > SURE_SCORE:
             self._held_s += elapsed_s
             gain = elapsed_s / min(self._held_s + 1e-6, _FOLLOW_S)
@@ -93,7 +97,8 @@ class Seat:
             )
 
     def check_due(self, now: float) -> bool:
-        return now - self._checked_at > _CHECK_EVERY_S[self._held_s > _SETTLED_S]
+        settled = self._held_s > _SETTLED_S and not self._challenges
+        return now - self._checked_at > _CHECK_EVERY_S[settled]
 
     def review(self, frame: Frame, driver: Track, others: Sequence[Track], now: float) -> Track:
         """Note who else is there, and hand over if one of them is plainly the real driver."""

@@ -8,8 +8,8 @@ from edgedrowsy.state import Face
 
 _STEEPEST_ROLL = math.radians(75)
 _EYE_LEASH_SPANS = 0.2  # The eyelid net places eyes better, as long as the tracker roughly agrees.
-_STILL_SPANS = 0.12  # Until the eyes have moved this far, the tracker's last look holds,
-_LOOK_INTERVAL_S = 0.19  # but no longer than this, since the mouth moves without them.
+_STILL_SPANS = 0.2  # Until the eyes have moved this far, the tracker's last look holds,
+_LOOK_INTERVAL_S = 0.29  # but no longer than this, since the mouth moves without them.
 
 
 class Eye:

@@ -85,7 +85,7 @@ class TemporalNet(nn.Module):
         """The logits for whole windows of (n, 1800, 2) distances."""
         x = self.trunk(eyelids)
         pooled = [
-            (branch(x[:, 1 - len(weights) - _BRANCH_KERNEL :]) * weights[:, None]).sum(1)
+            (branch(x[:, 1 - weights.shape[0] - _BRANCH_KERNEL :]) * weights[:, None]).sum(1)
             for branch, weights in zip(self.branches, self._pools, strict=True)
         ]
         with torch.autocast("cpu", enabled=False):

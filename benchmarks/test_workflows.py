@@ -1,0 +1,54 @@
+"""Fleet analysis on one and two workers, and frames beside a broker that comes and goes."""
+
+import os
+from contextlib import closing
+
+from broker import Broker
+from footage import player, there_and_back
+from race import Timing, race
+from test_processes import process, write_h264
+
+from edgedrowsy.vehicle.mqtt import MqttOutput
+
+
+def test_two_workers(benchmark, report, driver_frames, tmp_path):
+    """Eight drives of ten minutes."""
+    (drives := tmp_path / "drives").mkdir()
+    write_h264(drives / "0.mp4", driver_frames[:300], (640, 480), 1_000_000, 60)
+    for index in range(1, 8):
+        os.link(drives / "0.mp4", drives / f"{index}.mp4")
+    contenders = {
+        jobs: process(
+            "-m", "edgedrowsy", "analyze", drives, "--output", tmp_path / jobs, "--jobs", jobs
+        )
+        for jobs in "12"
+    }
+    times = race(benchmark, contenders, rounds=1, calls=1)
+    report.add("analyze, workers", times)
+    report.goal(
+        "One worker / two, wall time", times["1"]["wall_ms"] / times["2"]["wall_ms"], at_least=1.7
+    )
+
+
+def test_a_broker_outage(benchmark, report, driver_frames, tmp_path):
+    update, timings = (
+        player(there_and_back(driver_frames)),
+        {"up": Timing(), "down": Timing(), "restarted": Timing()},
+    )
+    with closing(Broker(tmp_path)) as broker, MqttOutput(broker.url) as mqtt:
+
+        def play():
+            for turn, (timing, then) in enumerate(
+                zip(timings.values(), (broker.close, broker.start, int), strict=True)
+            ):
+                timing.run(
+                    lambda index: mqtt.publish(update(index)),
+                    range(18000 * turn, 18000 * (turn + 1)),
+                )
+                then()
+
+        benchmark.pedantic(play)
+    times = {name: timing.summary() for name, timing in timings.items()}
+    report.add("with MQTT, broker", times)
+    worst = max(times["down"]["p99_ms"], times["restarted"]["p99_ms"])
+    report.goal("99% with the broker down or back / up", worst / times["up"]["p99_ms"], at_most=1.2)
