@@ -134,6 +134,10 @@ def test_a_long_look_away_does_not_become_the_road():
     assert away_s((120, (0, 0)), (60, (45, 0)), (10, (0, 0))) == 60
 
 
+def test_a_slow_first_turn_does_not_carry_the_road_along():
+    assert away_s(*[(0.1, (-1.5 * step, 0)) for step in range(30)], (10, (-45, 0))) > 10
+
+
 def test_starting_with_a_look_aside_raises_nothing():
     assert away_s((3, (50, 0)), (60, (0, 0))) == 0
 

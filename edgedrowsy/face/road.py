@@ -6,7 +6,8 @@ from edgedrowsy.quantile import RollingQuantile
 
 _SAMPLE_EVERY_S = 0.19
 _SAMPLES = 600  # Two minutes.
-_CONFIRMED_SAMPLES = 50
+_FIRST_SAMPLES = 25  # The first pose's weight, so that a slow first turn cannot carry the road along.
+_CONFIRMED_SAMPLES = 50  # That agree with the road: ten seconds.
 
 # Nobody drives this long without facing the road, so the camera or the first guess was off. The
 # longer the pose has held, the longer it takes to give it up.
@@ -23,14 +24,14 @@ class Road:
     def _start(self, yaw: float, pitch: float, copies: int) -> None:
         self._yaw = RollingQuantile(0.5, _SAMPLES, yaw, copies)
         self._pitch = RollingQuantile(0.5, _SAMPLES, pitch, copies)
-        self._doubt_s = 0.0
+        self._doubt_s, self._agreed = 0.0, copies - _FIRST_SAMPLES
 
     def _beyond(self, yaw: float, pitch: float) -> bool:
         return abs(yaw) > self._settings.away_yaw_deg or -pitch > self._settings.away_down_deg
 
     def is_away(self, yaw: float, pitch: float) -> bool:
         away = self._beyond(yaw - self._yaw.value, pitch - self._pitch.value)
-        if away and len(self._yaw) < _CONFIRMED_SAMPLES:
+        if away and self._agreed < _CONFIRMED_SAMPLES:
             # The driver may have begun by looking aside, so facing the camera passes for now.
             return len(self._yaw) > 0 and self._beyond(yaw, pitch)
         return away
@@ -43,16 +44,19 @@ class Road:
         if now - self._sampled_at < _SAMPLE_EVERY_S:
             return
         elapsed_s, self._sampled_at = min(now - self._sampled_at, 0.4), now
+        if len(self._yaw) == 0:
+            return self._start(yaw, pitch, _FIRST_SAMPLES)
         if not self.is_away(yaw, pitch):
+            self._agreed += not self._beyond(yaw - self._yaw.value, pitch - self._pitch.value)
             self._yaw.add(yaw)
             self._pitch.add(pitch)
             self._doubt_s = max(self._doubt_s - 3 * elapsed_s, 0.0)
             return
         self._doubt_s += elapsed_s
         if self._doubt_s > min(_RELEARN_S[0] + len(self._yaw) * _SAMPLE_EVERY_S, _RELEARN_S[1]):
-            self._start(yaw, pitch, 1)
+            self._start(yaw, pitch, _FIRST_SAMPLES)
 
     def pose(self) -> tuple[float | None, float | None]:
-        if len(self._yaw) < _CONFIRMED_SAMPLES:
+        if self._agreed < _CONFIRMED_SAMPLES:
             return None, None
         return self._yaw.value, self._pitch.value

@@ -3,7 +3,7 @@
 from edgedrowsy.state import Event, EventKind
 
 # The lips' gap, as a share of the face's height. A broad laugh stays under the second.
-_OPEN, _WIDE = 0.07, 0.16
+_OPEN, _WIDE = 0.1, 0.16
 _SHORTEST_S, _WIDE_S = 1.5, 0.8
 _DROPOUT_S = 0.5
 
