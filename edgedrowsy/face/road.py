@@ -6,7 +6,7 @@ from edgedrowsy.quantile import RollingQuantile
 
 _SAMPLE_EVERY_S = 0.19
 _SAMPLES = 600  # Two minutes.
-_FIRST_SAMPLES = 25  # The first pose's weight, so that a slow first turn cannot carry the road along.
+_FIRST_SAMPLES = 25  # The first pose's weight, so that a slow first turn cannot move the road.
 _CONFIRMED_SAMPLES = 50  # That agree with the road: ten seconds.
 
 # Nobody drives this long without facing the road, so the camera or the first guess was off. The
