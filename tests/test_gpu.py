@@ -154,9 +154,10 @@ def test_wrong_memory_is_refused(rig):
     image = Cabin().film(DRIVER)
     with pytest.raises(ValueError, match="not in the memory of GPU 0"):
         on_gpu(rig).update(gpu_rigs.DeviceArray(image, image, image.ctypes.data, None), 0)
+    on_device = rig.to_device(image)
+    rig.producer.synchronize()  # Nothing else will, and the upload must not outlive its memory.
     with pytest.raises(TypeError, match="need backend='tensorrt'"):
-        Monitor().update(rig.to_device(image), 0)
-    rig.producer.synchronize()
+        Monitor().update(on_device, 0)
 
 
 @pytest.mark.parametrize(
