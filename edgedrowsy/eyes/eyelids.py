@@ -17,6 +17,7 @@ _VISIBLE_SCORE, _STILL_VISIBLE_SCORE = 0.5, -0.5  # Logits; the gap stops flicke
 # Sunglasses hide both eyes, so when the pair looks hidden, one eye must be plain to count as seen.
 _PAIR_SCORE, _LONE_EYE_DOUBT = 2.0, 2.5
 _SMALLEST_SPAN = 10.0  # Pixels. An open eye is then about one pixel high.
+_MARGIN_SPANS = 0.18  # The nets pull an eye that has left the frame back to just inside its edge.
 _FAR_EYE_YAW, _NEAR_EYE_YAW = math.radians(55), math.radians(75)
 _WELL_CENTRED = 0.12  # Of the crop's side.
 
@@ -57,7 +58,7 @@ class EyelidReader:
 
 
 def _absorb(frame: Frame, track: Track, outputs: list[list[float]]) -> bool:
-    span, side = track.span, EYE_SPANS * track.span
+    span, side, margin = track.span, EYE_SPANS * track.span, _MARGIN_SPANS * track.span
     cos, sin = side * math.cos(track.roll), side * math.sin(track.roll)
     in_place, shift_x, shift_y = not track.fresh, 0.0, 0.0
     right, left = outputs
@@ -75,8 +76,8 @@ def _absorb(frame: Frame, track: Track, outputs: list[list[float]]) -> bool:
             score > (_STILL_VISIBLE_SCORE if was_seen else _VISIBLE_SCORE)
             and span > _SMALLEST_SPAN
             and -_FAR_EYE_YAW < mirror * track.yaw < _NEAR_EYE_YAW
-            and 0 < eye.x < frame.width
-            and 0 < eye.y < frame.height
+            and margin < eye.x < frame.width - margin
+            and margin < eye.y < frame.height - margin
         ):
             eye.distance = None
             in_place = in_place and not was_seen
