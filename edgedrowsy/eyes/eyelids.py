@@ -18,7 +18,7 @@ _VISIBLE_SCORE, _STILL_VISIBLE_SCORE = 0.5, -0.5  # Logits; the gap stops flicke
 _PAIR_SCORE, _LONE_EYE_DOUBT = 2.0, 2.5
 _SMALLEST_SPAN = 10.0  # Pixels. An open eye is then about one pixel high.
 _MARGIN_SPANS = 0.18  # The nets pull an eye that has left the frame back to just inside its edge.
-_FAR_EYE_YAW, _NEAR_EYE_YAW = math.radians(55), math.radians(75)
+_FAR_EYE_YAW, _NEAR_EYE_YAW = math.radians(40), math.radians(75)  # The nose hides the far eye.
 _WELL_CENTRED = 0.12  # Of the crop's side.
 
 
