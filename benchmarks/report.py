@@ -60,7 +60,7 @@ class Report:
                     f"{summary['cpu_ms'] / before['cpu_ms'] - 1:+.0%}" if before else "new"
                 )
         parts = [_machine(), *(markdown(rows) for rows in (times, modules, goals) if len(rows) > 1)]
-        return "\n\n".join(parts + [f"Not run: {what}" for what in self.not_run])
+        return "\n\n".join([*parts, "\n".join(f"- Not run: {what}" for what in self.not_run)])
 
     def write(self, folder, saved):
         earlier = json.loads(saved.read_text()) if saved.exists() else None

@@ -12,10 +12,10 @@ from edgedrowsy.vehicle.mqtt import MqttOutput
 
 
 def test_two_workers(benchmark, report, driver_frames, tmp_path):
-    """Eight drives of ten minutes."""
+    """Six drives of ten minutes."""
     (drives := tmp_path / "drives").mkdir()
     write_h264(drives / "0.mp4", driver_frames[:300], (640, 480), 1_000_000, 60)
-    for index in range(1, 8):
+    for index in range(1, 6):
         os.link(drives / "0.mp4", drives / f"{index}.mp4")
     contenders = {
         jobs: process(

@@ -16,7 +16,7 @@ from edgedrowsy.frames import Frame
 from edgedrowsy.paper import load_face_stage
 from edgedrowsy.paper.eyelids import remeasure
 
-_WHOLE_SEARCHES = 5
+_WHOLE_SEARCHES = 2
 
 
 class View:
@@ -124,19 +124,14 @@ class Vision:
         view.misses = 0
         if not seat.check_due(now):
             return track
-        others = self._finder.search(
-            frame, lambda face: seat.allows(frame, face) and not face.overlaps(track)
-        )
+        others = self._finder.search(frame, partial(seat.is_news, frame, track))
         return seat.review(frame, track, others, now)
 
     def _search(self, view: View, frame: Frame, now: float) -> Track | None:
-        """While the driver stays away, each frame searches one tile, until someone new shows."""
+        """While the driver stays away, each frame searches only one tile."""
         view.misses += 1
-        spread = view.misses > _WHOLE_SEARCHES
-        if spread and not self._finder.search(
-            frame, partial(view.seat.could_drive, frame), view.misses
-        ):
-            return None
-        return view.seat.choose(
-            frame, self._finder.search(frame, partial(view.seat.allows, frame)), now
-        )
+        seat, turn = view.seat, view.misses if view.misses > _WHOLE_SEARCHES else None
+        faces = self._finder.search(frame, partial(seat.could_drive, frame, now), turn)
+        if turn and faces and not any(seat.holds(frame, face) for face in faces):
+            faces = self._finder.search(frame, partial(seat.allows, frame))  # Who else is there?
+        return seat.choose(frame, faces, now)

@@ -14,13 +14,14 @@ from typing import Any
 
 from PIL import Image
 
-from edgedrowsy import Alert, Monitor, State, open_video
+from edgedrowsy import Alert, Monitor, State
 from edgedrowsy.analysis import chart, pages
 from edgedrowsy.analysis.frames_file import FramesFile
 from edgedrowsy.analysis.jobs import FORMAT_VERSION, SUMMARY, TABLES, Job, is_done, printable
 from edgedrowsy.analysis.tally import Span, Tally
 from edgedrowsy.files import write_atomically
 from edgedrowsy.io.eyelid_csv import read_rows
+from edgedrowsy.io.file_video import FileVideo
 
 FILES = PAGE, EVENTS, FRAMES = "report.html", "events.csv", "frames.parquet"
 _MOST_PICTURES, _MOST_LISTED = 24, 200
@@ -60,7 +61,7 @@ def _states(job: Job, extras: dict[str, Any]) -> Iterator[State]:
             for right, left, time, speed_kmh in read_rows(job.source):
                 yield monitor.update_eyelids(right, left, time, speed_kmh=speed_kmh)
             return
-        with open_video(job.source) as video:
+        with FileVideo(str(job.source), threads=1) as video:  # A worker is one core.
             alerts: frozenset[Alert] = frozenset()
             for image, time in video:
                 state = monitor.update(image, time)

@@ -24,6 +24,7 @@ class Coverage:
     def read(self, silent_s: float = 0.0) -> tuple[float, float, bool]:
         """Coverage, PERCLOS, and whether that is enough for the model, `silent_s` from now."""
         seen, shut = self._totals[-1]
-        seen_before, shut_before = self._totals[min(int(silent_s * TICKS_PER_S), WINDOW_TICKS)]
+        oldest = min(int(silent_s * TICKS_PER_S), WINDOW_TICKS) if silent_s else 0
+        seen_before, shut_before = self._totals[oldest]
         seen -= seen_before
-        return seen / WINDOW_TICKS, (shut - shut_before) / max(seen, 1), seen >= ENOUGH_TICKS
+        return seen / WINDOW_TICKS, (shut - shut_before) / (seen or 1), seen >= ENOUGH_TICKS

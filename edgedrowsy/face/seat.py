@@ -17,6 +17,7 @@ _SETTLED_S = 10.0  # Until then, a somewhat nearer face takes over: the driver m
 _NEARER, _MUCH_NEARER, _MUCH_NEARER_CHECKS = 1.2, 1.5, 6
 _VACANT_S = 10.0  # An empty seat then goes to a face that was never seen beside the driver.
 _CHECK_EVERY_S = 1.5, 20.0  # While the seat is in doubt, and once it has settled.
+_ROUGHLY_IN_SEAT = 1.4  # The finder's places are rough.
 _FOLLOW_S = 5.0  # How slowly the seat's place follows the driver.
 
 
@@ -65,24 +66,45 @@ class Seat:
         v = min(max(track.y / frame.height, 0.0), 1.0)
         return x <= u <= x + width + 1e-6 and y <= v <= y + height + 1e-6
 
-    def could_drive(self, frame: Frame, track: Track) -> bool:
-        known = self._place is not None and self._is_passenger(_Place.of(frame, track), self._place)
-        return self.allows(frame, track) and not known
+    def could_drive(self, frame: Frame, now: float, track: Track) -> bool:
+        """Whether `choose` might take a face at about this place; others need no verifying."""
+        seat, place = self._seat_in(frame), _Place.of(frame, track)
+        if seat is None:
+            return self.allows(frame, track)
+        near = self._is_open(now) or seat.distance(place) < _ROUGHLY_IN_SEAT
+        return near and self.allows(frame, track) and not self._is_passenger(place, seat)
+
+    def is_news(self, frame: Frame, driver: Track, track: Track) -> bool:
+        """Whether `review` could learn anything from a face at about this place."""
+        if track.overlaps(driver) or not self.allows(frame, track):
+            return False
+        place = _Place.of(frame, track)
+        return track.height > driver.height or not self._is_noted(place)
+
+    def holds(self, frame: Frame, track: Track) -> bool:
+        seat = self._seat_in(frame)
+        return seat is not None and seat.distance(_Place.of(frame, track)) < 1
+
+    def _seat_in(self, frame: Frame) -> _Place | None:
+        """A frame of another shape is another view altogether."""
+        return self._place if abs(frame.width / frame.height - self._aspect) < 0.05 else None
+
+    def _is_open(self, now: float) -> bool:
+        return self._held_s < _PROVEN_S or now - self._occupied_at > _VACANT_S
+
+    def _is_noted(self, place: _Place) -> bool:
+        return any(known.distance(place) < 0.3 for known in self._passengers)
 
     def choose(self, frame: Frame, faces: Sequence[Track], now: float) -> Track | None:
         """The driver among `faces`, which come largest first, while nobody is tracked."""
-        if abs(frame.width / frame.height - self._aspect) > 0.05:  # Another view altogether.
-            self._place, self._aspect = None, frame.width / frame.height
-        seat, places = self._place, {face: _Place.of(frame, face) for face in faces}
+        seat, places = self._seat_in(frame), {face: _Place.of(frame, face) for face in faces}
         if seat is None:
             return self._take(frame, faces[0], faces, now) if faces else None
         strangers = [face for face in faces if not self._is_passenger(places[face], seat)]
         nearest = min(strangers, key=lambda face: seat.distance(places[face]), default=None)
-        if nearest is None or seat.distance(places[nearest]) < 1:
+        if nearest is None or self.holds(frame, nearest):
             return nearest
-        if self._held_s < _PROVEN_S or now - self._occupied_at > _VACANT_S:
-            return self._take(frame, strangers[0], faces, now)
-        return None
+        return self._take(frame, strangers[0], faces, now) if self._is_open(now) else None
 
     def occupy(self, frame: Frame, driver: Track, now: float) -> None:
         """The tracker has just seen the driver."""
@@ -122,13 +144,14 @@ class Seat:
     def _take(self, frame: Frame, driver: Track, faces: Sequence[Track], now: float) -> Track:
         self._place, self._held_s, self._challenges = _Place.of(frame, driver), 0.0, 0
         self._occupied_at = self._checked_at = now
+        self._aspect = frame.width / frame.height
         self._passengers.clear()
         self._note(frame, [face for face in faces if face is not driver])
         return driver
 
     def _note(self, frame: Frame, passengers: Sequence[Track]) -> None:
         for place in (_Place.of(frame, face) for face in passengers):
-            if all(known.distance(place) > 0.3 for known in self._passengers):
+            if not self._is_noted(place):
                 self._passengers.append(place)
 
     def _is_passenger(self, place: _Place, seat: _Place) -> bool:

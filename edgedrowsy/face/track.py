@@ -9,7 +9,8 @@ from edgedrowsy.state import Face
 _STEEPEST_ROLL = math.radians(75)
 _EYE_LEASH_SPANS = 0.2  # The eyelid net places eyes better, as long as the tracker roughly agrees.
 _STILL_SPANS = 0.2  # Until the eyes have moved this far, the tracker's last look holds,
-_LOOK_INTERVAL_S = 0.29  # but no longer than this, since the mouth moves without them.
+# but no longer than this, since the mouth moves without them: with two, one and no eyes in sight.
+_LOOK_INTERVALS_S = 0.29, 0.09, -1.0
 
 
 class Eye:
@@ -72,10 +73,9 @@ class Track:
 
     def needs_look(self, now: float) -> bool:
         right, left = self.eyes
+        unseen = (right.distance is None) + (left.distance is None)
         return (
-            now - self.looked_at > _LOOK_INTERVAL_S
-            or right.distance is None
-            or left.distance is None
+            now - self.looked_at > _LOOK_INTERVALS_S[unseen]
             or math.hypot(self._drift_x, self._drift_y) > _STILL_SPANS * self.span
         )
 

@@ -18,8 +18,9 @@ _SHORT_BY_S = 1.0
 class FileVideo(Video):
     live = False
 
-    def __init__(self, path: str) -> None:
-        self.name = hide_secrets(path)
+    def __init__(self, path: str, threads: int = 0) -> None:
+        """With 0 `threads`, the decoder chooses."""
+        self.name, self._threads = hide_secrets(path), threads
         if os.path.isfile(path) and os.path.getsize(path) == 0:
             raise VideoError(f"cannot read {self.name}: the file is empty")
         try:
@@ -58,6 +59,7 @@ class FileVideo(Video):
         ):
             return
         stream = streams[0]
+        stream.codec_context.thread_count = self._threads
         if stream.frames and stream.average_rate:  # Of a cut AVI, only this is the full length.
             self.duration_s = float(stream.frames / stream.average_rate)
         elif stream.duration and stream.time_base:
