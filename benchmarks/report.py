@@ -21,7 +21,7 @@ _COLUMNS = {
 
 class Report:
     def __init__(self):
-        self.times, self.goals, self.modules, self.not_run = {}, {}, {}, []
+        self.times, self.goals, self.modules, self.floors, self.not_run = {}, {}, {}, {}, []
 
     def add(self, prefix, summaries):
         self.times.update({f"{prefix}: {name}": summary for name, summary in summaries.items()})
@@ -30,6 +30,9 @@ class Report:
         met = value >= at_least if at_most is None else value <= at_most
         wanted = f">= {at_least:g}" if at_most is None else f"<= {at_most:g}"
         self.goals[name] = {"value": float(value), "goal": wanted, "met": bool(met)}
+
+    def floor(self, name, ms, floor_ms):
+        self.floors[name] = {"ms": ms, "floor_ms": floor_ms}
 
     def latency(self, prefix, monitor):
         for name, module in monitor.latency.items():
@@ -59,7 +62,13 @@ class Report:
                 times[-1].append(
                     f"{summary['cpu_ms'] / before['cpu_ms'] - 1:+.0%}" if before else "new"
                 )
-        parts = [_machine(), *(markdown(rows) for rows in (times, modules, goals) if len(rows) > 1)]
+        floors = [["Stage, median ms", "measured", "floor", "ratio"]]
+        for name, (ms, floor_ms) in ((name, row.values()) for name, row in self.floors.items()):
+            floors.append([name, f"{ms:.4f}", f"{floor_ms:.4f}", f"{ms / floor_ms:.1f}"])
+        parts = [
+            _machine(),
+            *(markdown(rows) for rows in (times, modules, floors, goals) if len(rows) > 1),
+        ]
         return "\n\n".join([*parts, "\n".join(f"- Not run: {what}" for what in self.not_run)])
 
     def write(self, folder, saved):
@@ -87,7 +96,7 @@ class Report:
             ):
                 if values := [row[key] for row in rows.values() if key in row]:
                     axes.plot(values, list(rows), style, label=label)
-            axes.set(xscale="log", xlabel="ms a call", ylim=(len(rows) - 0.5, -0.5))
+            axes.set(xscale="log", xlabel="ms a call", ylim=(len(rows), -1))
             axes.tick_params(labelsize=8)
             axes.grid(alpha=0.25)
             if rows:
