@@ -1,5 +1,7 @@
 """The errors that the package raises beyond plain `ValueError` and `TypeError`."""
 
+from collections.abc import Mapping
+
 
 class VideoError(OSError):
     """A video source is missing, empty or unreadable."""
@@ -15,3 +17,14 @@ class DataError(ValueError):
 
 class BackendError(RuntimeError):
     """The GPU, its driver, TensorRT or an engine is missing or cannot be trusted."""
+
+
+class AudioError(ValueError):
+    """Recordings are missing, damaged, silent, too short or too long."""
+
+    def __init__(self, problems: Mapping[str, str]) -> None:
+        super().__init__(problems)
+        self.problems = problems  # By file.
+
+    def __str__(self) -> str:
+        return "\n".join(f"{file} {problem}" for file, problem in self.problems.items())

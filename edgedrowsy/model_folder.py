@@ -13,12 +13,17 @@ from edgedrowsy.netspec import MOST_CANDIDATES
 
 FORMAT_VERSION = 1
 MODELS = ("finder", "tracker", "eyelids", "drowsiness")
+VOICE = "voice"  # The manifest of a voice model, and the start of its graphs' names.
+_VOICE_BATCH = 16
 SHIPPED = Path(__file__).parent / "weights"
 _TERMS = "for research and evaluation only"
 
 
 class Model(NamedTuple):
-    """A model's ONNX graphs by name, and what its manifest says about running them."""
+    """A model's ONNX graphs by name, and what its manifest says about running them.
+
+    A name with a suffix is that of another file, such as a voice model's arrays.
+    """
 
     graphs: Mapping[str, bytes]
     settings: Mapping[str, Any]
@@ -26,6 +31,8 @@ class Model(NamedTuple):
 
 def batch_size(graph: str, cameras: int) -> int:
     """The largest batch that a graph is given."""
+    if graph.startswith(VOICE):
+        return _VOICE_BATCH
     if graph == "finder":
         return 1
     if graph == "tracker":
@@ -48,6 +55,10 @@ def has(folder: Path, name: str) -> bool:
     return (folder / f"{name}.json").exists()
 
 
+def _file(folder: Path, graph: str) -> Path:
+    return folder / (graph if "." in graph else f"{graph}.onnx")
+
+
 def load(folder: Path, name: str) -> Model:
     if folder == SHIPPED / "paper" and not has(folder, name):
         folder = SHIPPED / "default"  # The wheel holds the nets that they share only once.
@@ -58,7 +69,7 @@ def load(folder: Path, name: str) -> Model:
             raise ModelError(f"{path} has format version {version}; upgrade edgedrowsy to read it")
         graphs = {}
         for graph, digest in manifest["sha256"].items():
-            path = folder / f"{graph}.onnx"
+            path = _file(folder, graph)
             graphs[graph] = path.read_bytes()
             if hashlib.sha256(graphs[graph]).hexdigest() != digest:
                 raise ModelError(f"{path} is damaged: it does not match the hash in {name}.json")
@@ -70,7 +81,9 @@ def load(folder: Path, name: str) -> Model:
 
 
 def graphs(folder: Path) -> list[tuple[str, bytes]]:
-    """Every graph that a monitor with this folder runs, with its name."""
+    """Every graph that a monitor or a voice model with this folder runs, with its name."""
+    if has(folder, VOICE):
+        return [graph for graph in load(folder, VOICE).graphs.items() if "." not in graph[0]]
     names = [*MODELS, *["paper_eyelids"] * has(folder, "paper_eyelids")]
     return [graph for name in names for graph in load(folder, name).graphs.items()]
 
@@ -79,7 +92,7 @@ def save(folder: Path, name: str, model: Model, training: Mapping[str, Any]) -> 
     """`training` records how the model was made; nothing reads it back."""
     folder.mkdir(parents=True, exist_ok=True)
     for graph, content in model.graphs.items():
-        write_atomically(folder / f"{graph}.onnx", content)
+        write_atomically(_file(folder, graph), content)
     manifest = {
         "format_version": FORMAT_VERSION,
         "sha256": {graph: hashlib.sha256(data).hexdigest() for graph, data in model.graphs.items()},

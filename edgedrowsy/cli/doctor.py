@@ -15,6 +15,7 @@ _PACKAGES = {
     **{"numpy": "Monitor", "onnxruntime": "Monitor", "av": "open_video", "rich": "the commands"},
     **{"torch": "[train]", "onnx": "[engine]", "dlib": "[paper]"},
     **{"pygame-ce": "[view]", "distributed": "[analyze]", "python-can": "[vehicle]"},
+    "transformers": "[voice]",
 }
 _EYELID_TOLERANCE = 1.0  # Units, as a mean over the drive; on a drawing the nets are not exact.
 

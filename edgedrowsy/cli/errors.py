@@ -10,11 +10,13 @@ _EXTRAS = {
     **dict.fromkeys(("torch", "cv2", "pandas", "sklearn", "matplotlib", "torchfile"), "train"),
     **dict.fromkeys(("bokeh", "jinja2", "PIL", "pyarrow", "dask", "distributed"), "analyze"),
     **dict.fromkeys(("paho", "can", "cantools"), "vehicle"),
+    **dict.fromkeys(("scipy", "transformers", "rapidfuzz", "regex", "pocketsphinx"), "voice"),
     **{"onnx": "engine", "pygame": "view", "dlib": "paper"},
 }
 
 
-def report_errors(program: str, command: Callable[[], int]) -> int:
+def report_errors(program: str, command: Callable[[], int], extra: str | None = None) -> int:
+    """`extra` is the one that the command needs, where several extras hold the same package."""
     try:
         return command()
     except KeyboardInterrupt:
@@ -25,9 +27,8 @@ def report_errors(program: str, command: Callable[[], int]) -> int:
     except ModuleNotFoundError as error:
         if error.name not in _EXTRAS:
             raise
-        problem = (
-            f"{error.name} is missing; install the extra: pip install '.[{_EXTRAS[error.name]}]'"
-        )
+        extra = extra or _EXTRAS[error.name]
+        problem = f"{error.name} is missing; install the extra: pip install '.[{extra}]'"
     except (OSError, ValueError, BackendError) as error:
         problem = str(error)
     print(f"{program}: {problem}", file=sys.stderr)

@@ -13,8 +13,8 @@ def progress(name: str) -> Iterator[Callable[..., None]]:
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task(name, total=None)
 
-        def report(done: int, total: int, loss: float | None = None) -> None:
-            label = name if loss is None else f"{name}, loss {loss:.3f}"
+        def report(done: int, total: int, loss: float | None = None, stage: str = name) -> None:
+            label = stage if loss is None else f"{stage}, loss {loss:.3f}"
             bar.update(task, completed=done, total=total, description=label)
             if not console.is_terminal and done % max(total // 10, 1) == 0:
                 console.print(f"{label}: {done} of {total}")

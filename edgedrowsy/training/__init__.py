@@ -1,1 +1,1 @@
-"""Torch models, data sets, fitting and export. Needs the `train` extra; never used at run time."""
+"""Torch models, data sets, fitting and export. A `Monitor` never imports them."""

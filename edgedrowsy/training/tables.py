@@ -26,7 +26,13 @@ def read_table(
         )
     except (OSError, ValueError) as error:
         raise DataError(f"cannot read {path} as UTF-8 CSV: {error}") from None
+    if not isinstance(table.index, pd.RangeIndex):  # pandas has made the surplus an index.
+        raise DataError(f"{path}: the rows have more values than the first line has names")
     table.columns = table.columns.str.strip().str.lower()
+    if table.columns.has_duplicates:
+        raise DataError(
+            f"{path} has two columns named {table.columns[table.columns.duplicated()][0]}"
+        )
     if missing := [name for name in (*text, *numbers) if name not in table]:
         raise DataError(
             f"{path}: the first line must name the columns, separated by commas; "
@@ -40,10 +46,15 @@ def read_table(
     for name in (*numbers, *optional):
         if name not in table:
             table[name] = ""
-        values = pd.to_numeric(table[name], errors="coerce").astype(float)
-        refuse(path, table, name, ~np.isfinite(values) & (table[name] != ""), "is not a number")
-        table[name] = values
+        table[name] = to_numbers(path, table, name)
     return table
+
+
+def to_numbers(path: Path, table: pd.DataFrame, column: str) -> pd.Series:
+    """NaN where the cell is empty."""
+    values = pd.to_numeric(table[column], errors="coerce").astype(float)
+    refuse(path, table, column, ~np.isfinite(values) & (table[column] != ""), "is not a number")
+    return values
 
 
 def refuse(path: Path, table: pd.DataFrame, column: str, wrong: pd.Series, why: str) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from edgedrowsy.errors import BackendError
-from edgedrowsy.files import write_atomically
+from edgedrowsy.files import cache_folder, write_atomically
 
 FORMAT_VERSION = 1
 ANY_RTX = "any RTX"  # TensorRT-RTX finishes compiling on the GPU that loads the engine.
@@ -24,12 +24,6 @@ class Record(NamedTuple):
     max_batch: int
 
 
-def default_folder() -> Path:
-    return (
-        Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "edgedrowsy" / "engines"
-    )
-
-
 def sha256(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
@@ -41,7 +35,7 @@ def engine_file(name: str, graph: bytes) -> str:
 
 class EngineStore:
     def __init__(self, folder: str | os.PathLike[str] | None) -> None:
-        self.folder = default_folder() if folder is None else Path(folder)
+        self.folder = cache_folder("engines") if folder is None else Path(folder)
         self._manifest = self.folder / "manifest.json"
 
     def records(self) -> dict[str, Record]:

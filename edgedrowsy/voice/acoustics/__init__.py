@@ -1,0 +1,1 @@
+"""Measures of speech, one frame every 10 ms."""

@@ -1,0 +1,1 @@
+"""Voice quality, i-vectors and support vector regression."""

@@ -1,0 +1,1 @@
+"""The errors that recognisers make on read speech."""

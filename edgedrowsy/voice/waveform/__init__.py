@@ -1,0 +1,1 @@
+"""CNNs on the raw waveform."""

@@ -1,0 +1,198 @@
+"""Each net sorts windows into nine classes; an MLP fuses their mean posteriors."""
+
+import os
+from collections.abc import Iterable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import RegressorMixin
+
+from edgedrowsy.backends import Runner, open_backend
+from edgedrowsy.model_folder import batch_size
+from edgedrowsy.voice import audio, folds
+from edgedrowsy.voice.acoustics import tracks
+from edgedrowsy.voice.acoustics.framing import Indices
+from edgedrowsy.voice.audio import Floats
+from edgedrowsy.voice.cache import Arrays, Folder
+from edgedrowsy.voice.metrics import spearman
+from edgedrowsy.voice.recording import Progress, Recording, Source, each
+from edgedrowsy.voice.system import Numbers, Parts, System, nested, under
+from edgedrowsy.voice.waveform import windows
+from edgedrowsy.voice.waveform.articulation import ArticulatoryNets
+from edgedrowsy.voice.waveform.phonetics import CATEGORIES
+
+CLASSES = 9
+FROM_SCRATCH = ("segmental", "subsegmental")
+NETS = (*FROM_SCRATCH, *CATEGORIES)
+_BEST_FUSION = ("manner", "vowel", "segmental")  # On the paper's development set.
+_FUSION = "voice_fusion"
+_FUSION_EPOCHS, _FUSION_BATCH = 200, 32
+
+
+def nine_classes(labels: Numbers) -> tuple[Numbers, Indices]:
+    """Each class's value and each label's class: the KSS itself, or else nine even steps."""
+    kss = np.arange(1.0, CLASSES + 1)
+    values = kss if np.isin(labels, kss).all() else np.linspace(labels.min(), labels.max(), CLASSES)
+    return values, np.abs(labels[:, None] - values).argmin(axis=1)
+
+
+class WaveformSystem(RegressorMixin, System):
+    """`pretrain` is fitted `ArticulatoryNets`, or transcribed English recordings to fit them to.
+
+    The default `nets` are manner, vowel and segmental with it, and the two plain nets without.
+    A prediction hears a window every `hop` frames of speech.
+    """
+
+    name = "waveform"
+
+    def __init__(
+        self,
+        *,
+        nets: Sequence[str] | None = None,
+        pretrain: ArticulatoryNets | Iterable[Source] | None = None,
+        epochs: int = 20,
+        hop: int = 4,
+        seed: int = 0,
+        backend: str = "cpu",
+        device: int | None = None,
+        engines: Folder = None,
+        cache: Folder = None,
+        progress: Progress | None = None,
+    ) -> None:
+        self.nets, self.pretrain, self.epochs, self.hop = nets, pretrain, epochs, hop
+        self.backend, self.device, self.engines = backend, device, engines
+        self.seed, self.cache, self.progress = seed, cache, progress
+
+    def __sklearn_clone__(self) -> "WaveformSystem":
+        """scikit-learn's own copy would forget what `pretrain` has learnt."""
+        return type(self)(**self.get_params(deep=False))
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Also draws `frequency_response.png` there."""
+        from edgedrowsy.voice.waveform.response import plot
+
+        super().save(folder)
+        plot(self.responses_).savefig(Path(folder) / "frequency_response.png", dpi=120)
+
+    def _fit(self, recordings: list[Recording], labels: Numbers) -> None:
+        from edgedrowsy.voice.waveform import fitting, nets, response
+
+        names = self._chosen_nets()
+        folds.check_size(recordings)
+        self._values, classes = nine_classes(labels)
+        loaded = each(recordings, self._load, "features", self.progress)
+        samples, frames, timbres = zip(*loaded, strict=True)
+        held_out = folds.assign(recordings, timbres, labels) == 0
+        training, validation = (
+            windows.Examples([(samples[i], frames[i], classes[i]) for i in np.flatnonzero(part)])
+            for part in (~held_out, held_out)
+        )
+        pretrained = self._pretrained([name for name in names if name in CATEGORIES])
+        self._graphs, self.responses_ = {}, {}
+        for name in names:
+            with fitting.seeded(self.seed) as rng:
+                if name in pretrained:
+                    net = nets.transferred(pretrained[name], CLASSES)
+                else:
+                    net = nets.WaveNet(name, CLASSES)
+                report = partial(self._report, f"training {name}")
+                fitting.fit_windows(net, training, validation, self.epochs, rng, report)
+            self._graphs[f"voice_{name}"] = nets.export(net)
+            filters = nets.weights_of(net)["convolutions.0.weight"]
+            self.responses_[name] = response.cumulative_response(filters)
+        self._fuse(recordings, labels, classes, held_out)
+
+    def _fuse(
+        self, recordings: list[Recording], labels: Numbers, classes: Indices, held_out: NDArray[Any]
+    ) -> None:
+        from edgedrowsy.voice.waveform import fitting, nets
+
+        self._open("cpu", None, None)  # No engine exists yet.
+        posteriors = self._posteriors(recordings, "fusing")
+        rows, width = np.flatnonzero(~held_out), posteriors.shape[1]
+        if len(self._graphs) > 1:
+            with fitting.seeded(self.seed) as rng:
+                net = nets.fusion(len(self._graphs), CLASSES)
+
+                def epoch() -> Any:
+                    order = np.array_split(rng.permutation(rows), len(rows) // _FUSION_BATCH + 1)
+                    return ((posteriors[part], classes[part]) for part in order)
+
+                validation = [(posteriors[held_out], classes[held_out])]
+                fitting.fit(net, epoch, validation, _FUSION_EPOCHS, lambda done, total: None)
+            self._graphs[_FUSION] = nets.export(net, width)
+            self._open("cpu", None, None)
+        alone = posteriors[held_out].reshape(held_out.sum(), -1, CLASSES) @ self._values
+        scores = np.column_stack([alone, self._value(posteriors[held_out])])
+        rho = spearman(scores, labels[held_out]).tolist()
+        self.report_ = {"validation_rho": dict(zip([*self.responses_, "fused"], rho, strict=True))}
+
+    def _chosen_nets(self) -> list[str]:
+        usual = FROM_SCRATCH if self.pretrain is None else _BEST_FUSION
+        names = list(dict.fromkeys(self.nets or usual))
+        if set(names) - set(NETS):
+            raise ValueError(f"nets must be among {', '.join(NETS)}")
+        if self.pretrain is None and (needy := set(names) & set(CATEGORIES)):
+            raise ValueError(f"the {min(needy)} net needs pretrain: transcribed English speech")
+        if min(self.epochs, self.hop) < 1:
+            raise ValueError("epochs and hop must be 1 or more")
+        return names
+
+    def _pretrained(self, categories: list[str]) -> dict[str, Arrays]:
+        if self.pretrain is None or not categories:
+            return {}
+        source = self.pretrain
+        if not isinstance(source, ArticulatoryNets):
+            shared = {key: getattr(self, key) for key in ("epochs", "seed", "cache", "progress")}
+            source = ArticulatoryNets(categories=categories, **shared).fit(source)
+        return {category: source.weights(category) for category in categories}
+
+    def _load(self, recording: Recording) -> tuple[NDArray[np.float16], Indices, Floats]:
+        heard = tracks.read(recording.path, self.cache)
+        return windows.padded(recording.path), np.flatnonzero(heard.speech), folds.timbre(heard)
+
+    def _predict(self, recordings: list[Recording]) -> Numbers:
+        if self._opened != (self.backend, self.device, self.engines):
+            self._open(self.backend, self.device, self.engines)
+        return self._value(self._posteriors(recordings, "predicting"))
+
+    def _open(self, name: str, device: int | None, engines: Folder) -> None:
+        backend = open_backend(name, str(self.folder_ or "FOLDER"), 1, device, engines)
+        self._runners: dict[str, Runner] = {
+            graph: backend.runner(graph, content, batch_size(graph, 1))
+            for graph, content in self._graphs.items()
+        }
+        self._opened: tuple[Any, ...] = name, device, engines
+
+    def _posteriors(self, recordings: list[Recording], stage: str) -> Floats:
+        """For each recording, every net's mean posteriors, side by side."""
+        runners = [self._runners[f"voice_{name}"] for name in self.responses_]
+
+        def hear(recording: Recording) -> Floats:
+            frames = np.flatnonzero(tracks.read(recording.path, self.cache).speech)[:: self.hop]
+            sums = [
+                np.hstack([windows.run(runner, cut).sum(axis=0) for runner in runners])
+                for cut in windows.around(audio.stream(recording.path), frames)
+            ]
+            return np.sum(sums, axis=0) / np.float32(len(frames))
+
+        return np.array(list(each(recordings, hear, stage, self.progress)))
+
+    def _value(self, posteriors: Floats) -> Numbers:
+        """The expected label. The likeliest class would tie most recordings, and rank worse."""
+        if _FUSION in self._runners:
+            posteriors = windows.run(self._runners[_FUSION], posteriors)
+        return posteriors @ self._values
+
+    def _parts(self) -> Parts:
+        arrays = {"values": self._values, **nested("response", self.responses_)}
+        return Parts({"nets": list(self.responses_)}, arrays, self._graphs)
+
+    def _restore(self, parts: Parts) -> None:
+        self._values, self._graphs = parts.arrays["values"], dict(parts.graphs)
+        responses = under("response", parts.arrays)
+        self.responses_ = {name: responses[name] for name in parts.facts["nets"]}
+        self._open(self.backend, self.device, self.engines)
