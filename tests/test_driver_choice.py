@@ -43,6 +43,11 @@ def test_the_driver_gets_in_second(monitor):
     ) == ["passenger", "driver"]
 
 
+def test_a_driver_who_is_hard_to_make_out_keeps_the_seat(monitor, monkeypatch):
+    monkeypatch.setattr("edgedrowsy.face.seat.SURE_SCORE", 100)  # No drawn face is so doubtful.
+    assert who(monitor, (4, [DRIVER]), (4, BOTH)) == ["driver"]
+
+
 def test_a_moved_camera_finds_the_driver_again(monitor):
     assert who(monitor, (3, [DRIVER]), (12, [DRIVER._replace(x=100)])) == [
         "driver",

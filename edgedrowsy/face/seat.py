@@ -13,6 +13,7 @@ from edgedrowsy.frames import Frame
 Region = tuple[float, float, float, float]
 
 _PROVEN_S = 0.5  # Until tracked for this long, the first face may have been no face at all.
+_DOUBTFUL_PACE = 0.2  # A face that is hard to make out earns the seat too, but slowly.
 _SETTLED_S = 10.0  # Until then, a somewhat nearer face takes over: the driver may have come late.
 _NEARER, _MUCH_NEARER, _MUCH_NEARER_CHECKS = 1.2, 1.5, 6
 _VACANT_S = 10.0  # An empty seat then goes to a face that was never seen beside the driver.
@@ -110,8 +111,8 @@ class Seat:
         """The tracker has just seen the driver."""
         assert self._place is not None
         elapsed_s, self._occupied_at = min(now - self._occupied_at, 0.35), now
+        self._held_s += elapsed_s * (1 if driver.score > SURE_SCORE else _DOUBTFUL_PACE)
         if driver.score > SURE_SCORE:
-            self._held_s += elapsed_s
             gain = elapsed_s / min(self._held_s + 1e-6, _FOLLOW_S)
             (x, y, height), (u, v, h) = self._place, _Place.of(frame, driver)
             self._place = _Place(
