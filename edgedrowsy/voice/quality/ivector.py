@@ -72,7 +72,7 @@ def fit_extractor(
     rng, total = np.random.default_rng(seed), sum(map(len, recordings))
     share = max(_FRAMES_PER_COMPONENT * components, _FEWEST_SAMPLED) / total
     sample = np.concatenate([frames[rng.random(len(frames)) < share] for frames in recordings])
-    centre, scale = np.float32([sample.mean(0, float), sample.std(0, float) + 1e-6])
+    centre, scale = np.array([sample.mean(0, float), sample.std(0, float) + 1e-6], np.float32)
     mixture = fit_mixture((sample - centre) / scale, components, rng)
     rank = min(rank, mixture.means.size)
     directions = rng.standard_normal((*mixture.means.shape, rank), np.float32)

@@ -43,7 +43,8 @@ def fit_mixture(frames: Floats, components: int, rng: np.random.Generator) -> Mi
             f"{components} components need {_FEWEST_FRAMES * components} frames of speech, but "
             f"there are {len(frames)}; use fewer components or a background corpus"
         )
-    mixture = Mixture(*(np.float32(a) for a in ([1], [frames.mean(0)], [np.ones(frames.shape[1])])))
+    mean = frames.mean(axis=0, keepdims=True)
+    mixture = Mixture(np.ones(1, np.float32), mean, np.ones_like(mean))
     while (size := len(mixture.weights)) < components:
         mixture = _split(mixture, min(size, components - size), rng)
         for _ in range(_ROUNDS if 2 * size < components else _FINAL_ROUNDS):
