@@ -19,3 +19,33 @@ def data():
 def monitor():
     with Monitor() as opened:
         yield opened
+
+
+@pytest.fixture(scope="session")
+def voice_folder(tmp_path_factory):
+    from voices import write_corpus
+
+    return write_corpus(tmp_path_factory.mktemp("voices"))
+
+
+@pytest.fixture(scope="session")
+def voice_cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("voice-cache")
+
+
+@pytest.fixture(scope="session")
+def voice_splits(voice_folder):
+    """The training and the held-out recordings, from different speakers."""
+    from edgedrowsy.voice import load_corpus
+
+    corpus = load_corpus(voice_folder / "corpus.csv", "kss")
+    return [[r for r in corpus if r.split == split] for split in ("train", "devel")]
+
+
+@pytest.fixture(scope="session")
+def waveform_model(voice_splits, voice_cache, tmp_path_factory):
+    from edgedrowsy.voice import WaveformSystem
+
+    system = WaveformSystem(epochs=8, cache=voice_cache).fit(voice_splits[0])
+    system.save(tmp_path_factory.mktemp("waveform"))
+    return system

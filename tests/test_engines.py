@@ -61,6 +61,15 @@ def test_real_engines_are_built_from_every_shipped_net(tmp_path, options):
 
 
 @pytest.mark.usefixtures("rtx")
+def test_real_engines_are_built_from_the_voice_nets(waveform_model, tmp_path):
+    assert (
+        build_engine.main(["--output", str(tmp_path), "--model", str(waveform_model.folder_)]) == 0
+    )
+    built = sorted(name.partition("-")[0] for name in store.EngineStore(tmp_path).records())
+    assert built == ["voice_fusion", "voice_segmental", "voice_subsegmental"]
+
+
+@pytest.mark.usefixtures("rtx")
 @pytest.mark.parametrize("precision", ["fp32", "fp16"])
 @pytest.mark.parametrize("rehashed", [False, True])
 def test_damaged_onnx_is_named_and_leaves_no_partial_file(

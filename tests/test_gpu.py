@@ -10,11 +10,11 @@ import onnx
 import pytest
 from helpers import DRIVER, asleep, encode, ever, film
 
-from edgedrowsy import BackendError, Monitor, MonitorGroup, _native, model_folder
+from edgedrowsy import BackendError, Monitor, MonitorGroup, _native, model_folder, voice
 from edgedrowsy.backends.tensorrt import store
 from edgedrowsy.backends.tensorrt.device_frame import DeviceFrame
 from edgedrowsy.backends.tensorrt.runner import Crops
-from edgedrowsy.cli import main
+from edgedrowsy.cli import build_engine, main
 from edgedrowsy.frames import PIXEL_FORMATS, FrameFormat
 from edgedrowsy.synthetic.cabin import Cabin
 from edgedrowsy.training.pooling import PAPER_WINDOWS
@@ -204,3 +204,15 @@ def test_the_doctor_examines_both_backends(rig, capsys, monkeypatch):
     shown = capsys.readouterr().out
     assert "cpu: correct" in shown
     assert "tensorrt: correct" in shown
+
+
+def test_the_voice_nets_match_the_cpu(rig, waveform_model, voice_splits):
+    folder, recordings = str(waveform_model.folder_), voice_splits[1][:2]
+    if not isinstance(rig.trt, gpu_rigs.TensorRtDouble):
+        assert build_engine.main(["--output", str(rig.engines), "--model", folder]) == 0
+    elif rig.gpu.name == "test double":
+        gpu_rigs.store_graphs(rig, [folder])
+    else:
+        pytest.skip("not run: needs TensorRT")
+    found = voice.load_model(folder, backend="tensorrt", engines=rig.engines).predict(recordings)
+    np.testing.assert_allclose(found, waveform_model.predict(recordings), atol=1e-3)

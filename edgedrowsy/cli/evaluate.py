@@ -1,9 +1,11 @@
 """Measure a model on a data folder."""
 
 import argparse
+from collections.abc import Iterable
 from pathlib import Path
 
 from edgedrowsy.cli import options
+from edgedrowsy.evaluation import Figure
 
 _SUITES = {
     "faces": "finding faces, false faces and eye centres, on photos",
@@ -14,6 +16,7 @@ _SUITES = {
     "paper-eyelids": "the paper's eyelid CNN against landmarks alone, behind its face stage",
 }
 _SYSTEMS = ("default", "default-60s", "paper", "paper-no-context", "svm-proxy")
+_VOICE_CHECKS = ("voicesauce", "ivectors", "rate", "quality", "reading", "articulation", "waveform")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -41,10 +44,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "(default: %(default)s)",
     )
     options.add_epochs(suite)
+    about = "the voice features and systems, on public speech that has no sleepiness labels"
+    suite = suites.add_parser("voice", help=about, description=f"Measure {about}.")
+    options.add_data(suite)
+    suite.add_argument("--checks", nargs="+", choices=_VOICE_CHECKS, default=_VOICE_CHECKS)
+    suite.add_argument(
+        "--work",
+        type=Path,
+        default=Path("runs/voice"),
+        metavar="DIR",
+        help="features and models; articulatory nets found here are not trained again "
+        "(default: %(default)s)",
+    )
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    (_drowsiness if arguments.suite == "drowsiness" else _figures)(arguments)
+    {"drowsiness": _drowsiness, "voice": _voice}.get(arguments.suite, _figures)(arguments)
     return 0
 
 
@@ -69,6 +84,17 @@ def _drowsiness(arguments: argparse.Namespace) -> None:
     print(f"Percentages, with 95% intervals that resample subjects. Plot: {plot}")
 
 
+def _voice(arguments: argparse.Namespace) -> None:
+    from edgedrowsy.cli.voice.common import stages
+    from edgedrowsy.evaluation.voice import VoiceChecks
+
+    for check in arguments.checks:
+        with stages() as progress:
+            checks = VoiceChecks(arguments.data / "speech", arguments.work, progress)
+            figures = list(getattr(checks, check)())
+        _print(figures)
+
+
 def _figures(arguments: argparse.Namespace) -> None:
     from edgedrowsy.evaluation import alerts, clips, paper_eyelids, photos, traces
 
@@ -80,7 +106,11 @@ def _figures(arguments: argparse.Namespace) -> None:
         "traces": traces.evaluate_traces,
         "paper-eyelids": paper_eyelids.evaluate_paper_eyelids,
     }[arguments.suite]
-    for name, value, unit, samples in evaluate(arguments.data, arguments.model, arguments.split):
+    _print(evaluate(arguments.data, arguments.model, arguments.split))
+
+
+def _print(figures: Iterable[Figure]) -> None:
+    for name, value, unit, samples in figures:
         shown = f"{round(value, 2 if unit in ('%', 's') else 3):g} {unit}"
         print(
             f"{name:<68} {shown:<14}{'' if samples is None else f'n = {samples}'}".rstrip(),

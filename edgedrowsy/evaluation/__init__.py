@@ -1,4 +1,4 @@
-"""Measures a model folder through the public API. Needs the `train` extra."""
+"""Measures the product through its public API. Needs the `train` and `voice` extras."""
 
 from typing import NamedTuple
 

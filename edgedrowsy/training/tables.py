@@ -21,18 +21,22 @@ def read_table(
     Other columns stay text. The index is the line number.
     """
     try:
-        table = pd.read_csv(
-            path, dtype=str, encoding="utf-8-sig", keep_default_na=False, skip_blank_lines=False
+        # With a header of its own, pandas would rename a repeated column, and shift long rows.
+        cells = pd.read_csv(
+            path,
+            header=None,
+            dtype=str,
+            encoding="utf-8-sig",
+            keep_default_na=False,
+            skip_blank_lines=False,
         )
     except (OSError, ValueError) as error:
-        raise DataError(f"cannot read {path} as UTF-8 CSV: {error}") from None
-    if not isinstance(table.index, pd.RangeIndex):  # pandas has made the surplus an index.
-        raise DataError(f"{path}: the rows have more values than the first line has names")
-    table.columns = table.columns.str.strip().str.lower()
-    if table.columns.has_duplicates:
-        raise DataError(
-            f"{path} has two columns named {table.columns[table.columns.duplicated()][0]}"
-        )
+        reason = str(error).strip()
+        raise DataError(f"cannot read {path} as UTF-8 CSV, separated by commas: {reason}") from None
+    names = cells.iloc[0].fillna("").str.strip().str.lower()
+    table = cells[1:].set_axis(names.tolist(), axis=1).drop(columns="", errors="ignore")
+    if repeated := table.columns[table.columns.duplicated()].tolist():
+        raise DataError(f"{path} has two columns named {repeated[0]}")
     if missing := [name for name in (*text, *numbers) if name not in table]:
         raise DataError(
             f"{path}: the first line must name the columns, separated by commas; "

@@ -93,7 +93,7 @@ def _promised_s(container: InputContainer) -> float:
     """The header's duration, or 0 where FFmpeg may only have guessed it from the bit rate."""
     track = container.streams.audio[0]
     seconds = float((track.duration or 0) * (track.time_base or 0))
-    fits_the_file = seconds * (track.bit_rate or 0) / 8 < 1.01 * container.size
+    fits_the_file = seconds * (track.bit_rate or 0) / 8 < 1.01 * (container.size or 0)
     return 0.0 if container.format.name in ("mp3", "aac", "amr") and fits_the_file else seconds
 
 

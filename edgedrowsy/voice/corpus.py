@@ -83,7 +83,7 @@ def _check_files(path: Path, table: pd.DataFrame, column: str, files: pd.Series)
 def _traits(table: pd.DataFrame, taken: set[str | None]) -> list[str]:
     if "speaker" not in table:
         return []
-    others = [name for name in table if name not in taken and not name.startswith("unnamed: ")]
+    others = [name for name in table if name not in taken]
     filled = table[others].apply(lambda column: column.str.casefold()).replace("", None)
     values = filled.groupby(table["speaker"]).nunique()
     return [name for name in others if values[name].max() == 1]

@@ -9,7 +9,7 @@ from edgedrowsy.voice.audio import Floats
 
 _CELLS = 1 << 19  # Frames times components at a time; scikit-learn would hold them all.
 _FEWEST_FRAMES = 10  # For each component.
-_ROUNDS, _FINAL_ROUNDS = 3, 8
+_ROUNDS, _FINAL_ROUNDS = 3, 12
 _VARIANCE_FLOOR = 0.01  # Of the overall variance.
 
 
@@ -55,7 +55,7 @@ def fit_mixture(frames: Floats, components: int, rng: np.random.Generator) -> Mi
 def _split(mixture: Mixture, count: int, rng: np.random.Generator) -> Mixture:
     heaviest = np.argsort(mixture.weights)[-count:]
     weights, means, variances = (np.concatenate([part, part[heaviest]]) for part in mixture)
-    nudge = 0.2 * np.sqrt(variances[heaviest]) * rng.choice([-1, 1], means[heaviest].shape)
+    nudge = 0.5 * np.sqrt(variances[heaviest]) * rng.choice([-1, 1], means[heaviest].shape)
     for half, sign in ((heaviest, 1), (slice(-count, None), -1)):
         weights[half] /= 2
         means[half] += sign * nudge

@@ -68,9 +68,8 @@ class ArticulatoryNets(Trainable):
         for category in self.categories:
             with fitting.seeded(self.seed) as rng:
                 net = nets.WaveNet("articulatory", phonetics.class_count(category))
-                examples = _examples(training, category), _examples(validation, category)
                 report = partial(self._report, f"pre-training {category}")
-                fitting.fit_windows(net, *examples, self.epochs, rng, report)
+                fitting.pretrain(net, _examples(training, category), self.epochs, rng, report)
             self._weights |= nested(category, nets.weights_of(net))
             self._graphs[f"voice_{category}"] = nets.export(net)
         self.label_, self.fingerprints_ = "articulation", self._fingerprints(usable)
@@ -114,7 +113,8 @@ class ArticulatoryNets(Trainable):
             path = recording.path
             heard = tracks.read(path, self.cache)
             phones = alignment.phones(path, recording.text or listener.transcribe(path), self.cache)
-            frames = np.flatnonzero((phones != phonetics.SILENCE) | heard.speech[: len(phones)])
+            sounding = (phones != phonetics.SILENCE) | heard.speech[: len(phones)]
+            frames = np.flatnonzero(sounding & (phones != alignment.UNKNOWN))
             return _Aligned(
                 recording, windows.padded(path), frames, phones[frames], folds.timbre(heard)
             )

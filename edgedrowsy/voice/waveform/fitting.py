@@ -1,4 +1,4 @@
-"""Cross-entropy training on the paper's schedule: the rate halves when validation stalls."""
+"""Cross-entropy training of the waveform nets."""
 
 import copy
 from collections.abc import Callable, Iterator
@@ -14,8 +14,10 @@ from edgedrowsy.voice.audio import HOP, Floats
 from edgedrowsy.voice.waveform.windows import LENGTH, Examples
 
 Batch = tuple[Floats, NDArray[np.int64]]
-_BATCH, _VALIDATED = 64, 2048
+Report = Callable[[int, int], None]  # The epochs done, and all of them.
+_BATCH, _VALIDATED = 64, 4096
 _FIRST_RATE, _LAST_RATE = 1e-3, 1e-7
+_PRETRAINING_RATE, _PHONE_FRAMES, _SPEED = 4e-3, 5, 0.12
 _PATIENCE = 4  # Epochs in a row without a gain.
 
 
@@ -27,23 +29,33 @@ def seeded(seed: int) -> Iterator[np.random.Generator]:
         yield np.random.default_rng(seed)
 
 
+def pretrain(
+    net: nn.Module, training: Examples, epochs: int, rng: np.random.Generator, report: Report
+) -> None:
+    """With a label for every frame, a rate that falls steadily does better than halving."""
+    optimiser = torch.optim.AdamW(net.train().parameters(), weight_decay=0.05, fused=True)
+    steps = _steps(training, _PHONE_FRAMES)
+    for step in range(total := epochs * steps):
+        if step % steps == 0:
+            report(step // steps, epochs)
+        share = min((step + 1) / 100, 1.0, 1.3 * (1 - step / total))
+        optimiser.param_groups[0]["lr"] = _PRETRAINING_RATE * share
+        cut, classes = _draw(training, rng)
+        _step(net, optimiser, (_as_other_voices(cut, rng), classes))
+    report(epochs, epochs)
+
+
 def fit_windows(
     net: nn.Module,
     training: Examples,
     validation: Examples,
     epochs: int,
     rng: np.random.Generator,
-    report: Callable[[int, int], None],
+    report: Report,
 ) -> None:
-    """An epoch draws, from all the frames, as many windows as would tile the speech."""
-    steps = -(-len(training) * HOP // (LENGTH * _BATCH))
-    rows = rng.permutation(len(validation))[:_VALIDATED]
+    steps, rows = _steps(training, LENGTH // HOP), rng.permutation(len(validation))[:_VALIDATED]
     held_out = [validation.take(part) for part in np.array_split(rows, len(rows) // _BATCH + 1)]
-
-    def epoch() -> Iterator[Batch]:
-        return (training.take(rng.integers(len(training), size=_BATCH)) for _ in range(steps))
-
-    fit(net, epoch, held_out, epochs, report)
+    fit(net, lambda: (_draw(training, rng) for _ in range(steps)), held_out, epochs, report)
 
 
 def fit(
@@ -51,18 +63,16 @@ def fit(
     epoch: Callable[[], Iterator[Batch]],
     validation: list[Batch],
     epochs: int,
-    report: Callable[[int, int], None],
+    report: Report,
 ) -> None:
-    """Leaves `net` with the weights of its best epoch."""
+    """The paper's schedule: the rate halves when validation stalls. The best epoch is kept."""
     optimiser = torch.optim.Adam(net.parameters(), _FIRST_RATE, fused=True)
     best, best_loss, misses = net.state_dict(), np.inf, 0
     for done in range(epochs):
         report(done, epochs)
         net.train()
         for batch in epoch():
-            optimiser.zero_grad()
-            _loss(net, batch).backward()
-            optimiser.step()
+            _step(net, optimiser, batch)
         with torch.no_grad():
             loss = sum(_loss(net.eval(), batch).item() for batch in validation)
         if loss < best_loss:
@@ -73,6 +83,30 @@ def fit(
             break
     net.load_state_dict(best)
     report(epochs, epochs)
+
+
+def _steps(training: Examples, spacing: int) -> int:
+    """An epoch draws one window at random for every `spacing` frames."""
+    return -(-len(training) // (spacing * _BATCH))
+
+
+def _draw(training: Examples, rng: np.random.Generator) -> Batch:
+    cut, classes = training.take(rng.integers(len(training), size=_BATCH))
+    cut[::2] *= -1  # A microphone's polarity says nothing of the speaker.
+    return cut, classes
+
+
+def _as_other_voices(cut: Floats, rng: np.random.Generator) -> Floats:
+    """Plays each faster or slower. Not for sleepiness, of which pitch and pace are signs."""
+    places, speeds = np.arange(LENGTH) - LENGTH // 2, 1 + rng.uniform(-_SPEED, _SPEED, len(cut))
+    played = [np.interp(places * speed, places, x) for x, speed in zip(cut, speeds, strict=True)]
+    return np.array(played, np.float32)
+
+
+def _step(net: nn.Module, optimiser: torch.optim.Optimizer, batch: Batch) -> None:
+    optimiser.zero_grad()
+    _loss(net, batch).backward()
+    optimiser.step()
 
 
 def _loss(net: nn.Module, batch: Batch) -> torch.Tensor:

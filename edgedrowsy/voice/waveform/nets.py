@@ -17,6 +17,7 @@ class Layer(NamedTuple):
     pool: int = 1
 
 
+_DROPOUT = 0.2  # This and the batch norms are not in the paper, which had 77 hours of speech.
 _TOP = Layer(512, 4, 2), Layer(512, 3, 1)
 ARCHITECTURES = {  # The convolutions, and the units of the hidden layer.
     "subsegmental": ((Layer(128, 30, 10, 2), Layer(256, 10, 5, 3), *_TOP), 100),
@@ -36,9 +37,15 @@ class WaveNet(nn.Module):
             self.convolutions.append(nn.Conv2d(channels, filters, (1, width), (1, shift)))
             if pool > 1:
                 self.convolutions.append(nn.MaxPool2d((1, pool)))
-            self.convolutions.append(nn.ReLU())
+            self.convolutions.extend([nn.BatchNorm2d(filters), nn.ReLU()])
             channels, length = filters, ((length - width) // shift + 1) // pool
-        self.hidden = nn.Sequential(nn.Flatten(), nn.Linear(channels * length, hidden), nn.ReLU())
+        self.hidden = nn.Sequential(
+            nn.Flatten(),
+            nn.Dropout(_DROPOUT),
+            nn.Linear(channels * length, hidden),
+            nn.ReLU(),
+            nn.Dropout(_DROPOUT),
+        )
         self.output = nn.Linear(hidden, classes)
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 

@@ -1,0 +1,66 @@
+"""Synthetic voices whose pitch, formants and timing are known. No accuracy is quoted from them."""
+
+import av
+import numpy as np
+import pandas as pd
+from scipy import signal
+
+RATE = 16000
+FORMANTS = (600, 1300, 2500, 3500)
+
+
+def harmonics(f0, amplitudes, seconds=1.0):
+    phase = 2 * np.pi * f0 * np.arange(round(seconds * RATE)) / RATE
+    return sum(a * np.cos(n * phase) for n, a in enumerate(amplitudes, 1)).astype(np.float32)
+
+
+def vowel(f0, seconds=1.0, formants=FORMANTS, breath=0.003, seed=0):
+    source = harmonics(f0, 1 / np.arange(1, int(7000 / f0)), seconds)
+    source += breath * np.random.default_rng(seed).standard_normal(len(source))
+    for hz in formants:
+        pole = np.exp((-np.pi * 90 + 2j * np.pi * hz) / RATE)
+        source = signal.lfilter([1], [1, -2 * pole.real, abs(pole) ** 2], source)
+    return (0.3 * source / np.abs(source).max()).astype(np.float32)
+
+
+def speech(f0=140, syllables=6, per_s=4.0, pause_s=0.0, seed=0):
+    """Syllables on varying vowels, with one pause in the middle, over faint noise."""
+    rng, parts = np.random.default_rng(seed), [np.zeros(RATE // 10)]
+    for n in range(syllables):
+        formants = np.array(FORMANTS) * rng.uniform(0.85, 1.15, 4)
+        sound = vowel(f0 * rng.uniform(0.95, 1.05), 1 / per_s, formants, seed=seed)
+        parts.append(sound * (0.15 + 0.85 * np.hanning(len(sound))))
+        parts.append(np.zeros(round(pause_s * RATE) * (n + 1 == syllables // 2)))
+    samples = np.concatenate([*parts, parts[0]])
+    return (samples + 1e-4 * rng.standard_normal(len(samples))).astype(np.float32)
+
+
+def write_audio(path, samples, codec="pcm_s16le", rate=RATE, layout="mono", **options):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with av.open(str(path), "w", options=options) as container:
+        stream = container.add_stream(codec, rate=rate, layout=layout)
+        channels = np.tile(np.float32(samples), (len(stream.layout.channels), 1))
+        frame = av.AudioFrame.from_ndarray(channels, format="fltp", layout=layout)
+        frame.sample_rate = RATE
+        container.mux([*stream.encode(frame), *stream.encode(None)])
+    return path
+
+
+def write_corpus(folder, speakers=24, each=3):
+    """A ComParE folder with a CSV beside it. A higher KSS is a lower, slower voice."""
+    rows, rng = [], np.random.default_rng(0)
+    for speaker in range(speakers):
+        kss, split = speaker * 7 % 9 + 1, "devel" if speaker % 4 == 3 else "train"
+        for _ in range(each):
+            name = f"{split}_{len(rows):04}.wav"
+            samples = speech(230 - 14 * kss + rng.normal(0, 3), 5, 5.5 - kss / 4, seed=len(rows))
+            write_audio(folder / "wav" / name, samples)
+            rows.append((f"wav/{name}", kss, f"{speaker:03}", split, "ma ma", name))
+    table = pd.DataFrame(rows, columns=["file", "kss", "speaker", "split", "text", "file_name"])
+    table.iloc[:, :-1].to_csv(folder / "corpus.csv", index=False)
+    (folder / "lab").mkdir()
+    labels = table[["file_name", "kss"]].set_axis(["file_name", "label"], axis=1)
+    labels.loc[len(labels)] = "test_0001.wav", 0
+    write_audio(folder / "wav/test_0001.wav", speech())
+    labels.astype(str).replace("0", "?").to_csv(folder / "lab/labels.csv", index=False)
+    return folder
