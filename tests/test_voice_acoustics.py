@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from voices import FORMANTS, RATE, harmonics, speech, vowel, write_audio
+from voices import FORMANTS, RATE, harmonics, rumble, speech, vowel, write_audio
 
 from edgedrowsy import voice
 from edgedrowsy.voice.acoustics import cepstra
@@ -59,10 +59,11 @@ def test_rate_and_pauses(per_s):
     assert found["pause_share"] * found["spoken_s"] == pytest.approx(0.8, abs=0.06)
 
 
-def test_hum_and_the_wait_around_the_speech_change_nothing():
+@pytest.mark.parametrize("noise", [lambda n: harmonics(100, [0.002], n / RATE), rumble])
+def test_hum_road_noise_and_the_wait_around_the_speech_change_little(noise):
     spoken = speech(syllables=10, pause_s=0.6)
     waiting = np.pad(spoken, 4 * RATE)
-    found = measured(waiting + harmonics(100, [0.002], len(waiting) / RATE))
+    found = measured(waiting + noise(len(waiting)))
     for name in ("f0_hz", "syllables_per_s", "pause_share", "voiced_share"):
         assert found[name] == pytest.approx(measured(spoken)[name], rel=0.05)
 

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 import pytest
-from voices import RATE, speech, write_audio
+from voices import RATE, rumble, speech, write_audio
 
 from edgedrowsy import voice
 from edgedrowsy.voice import audio
@@ -68,6 +68,7 @@ def test_a_wav_from_a_pipe_and_an_mp3_without_a_header_are_whole(tmp_path):
         (np.zeros(RATE), "is silent"),
         (SPEECH[: RATE // 4], "is too short: 0.25 s"),
         (0.1 * np.random.default_rng(0).standard_normal(2 * RATE), "has no speech"),
+        (rumble(3 * RATE), "has no speech"),
         (np.full(RATE, 0.5), "has no speech"),
         (np.where(np.arange(len(SPEECH)) == 9000, np.nan, SPEECH), "not numbers"),
     ],

@@ -35,6 +35,11 @@ def speech(f0=140, syllables=6, per_s=4.0, pause_s=0.0, seed=0):
     return (samples + 1e-4 * rng.standard_normal(len(samples))).astype(np.float32)
 
 
+def rumble(samples):
+    noise = np.random.default_rng(0).standard_normal(samples)
+    return np.float32(0.5 * signal.lfilter(*signal.butter(4, 150, fs=RATE), noise))
+
+
 def write_audio(path, samples, codec="pcm_s16le", rate=RATE, layout="mono", **options):
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(str(path), "w", options=options) as container:

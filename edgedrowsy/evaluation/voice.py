@@ -12,7 +12,6 @@ from edgedrowsy.evaluation import Figure
 from edgedrowsy.voice.reading.recogniser import DEFAULT
 from edgedrowsy.voice.recording import Progress, Recording
 from edgedrowsy.voice.system import System
-from edgedrowsy.voice.waveform.phonetics import CATEGORIES
 from edgedrowsy.voice.waveform.system import NETS
 
 _VOICESAUCE = {
@@ -78,7 +77,7 @@ class VoiceChecks:
         for name, r in zip(names, np.corrcoef(np.transpose(rows))[0, 1:], strict=True):
             yield Figure(f"r of the marked syllable rate with {name}", r, "", len(rows))
 
-    def quality(self, shuffles: int = 5) -> Iterator[Figure]:
+    def quality(self, shuffles: int = 20) -> Iterator[Figure]:
         yield from self._regression(voice.QualitySystem(), shuffles)
 
     def waveform(self, shuffles: int = 3) -> Iterator[Figure]:
@@ -91,11 +90,8 @@ class VoiceChecks:
         nets = self._articulatory()
         unseen = {"native": self._corpus("librispeech_read"), "learners": self._speechocean()[1]}
         for who, recordings in unseen.items():
-            scores = nets.evaluate(recordings)
-            for category in CATEGORIES:
-                for kind in ("accuracy", "majority"):
-                    value = 100 * scores[f"{category}_{kind}"]
-                    yield Figure(f"{category} {kind}, unseen {who}", value, "%")
+            for name, share in nets.evaluate(recordings).items():
+                yield Figure(f"{name}, unseen {who}", 100 * share, "%")
 
     def reading(self, shuffles: int = 20) -> Iterator[Figure]:
         training, unseen = self._speechocean()

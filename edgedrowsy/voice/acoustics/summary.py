@@ -21,7 +21,7 @@ def summarise(tracks: Tracks) -> dict[str, float]:
         "articulation_per_s": syllables / (spoken_s - pauses_s.sum()),
         "pauses_per_min": len(pauses_s) * 60 / spoken_s,
         "pause_share": pauses_s.sum() / spoken_s,
-        "voiced_share": tracks.voiced.sum() * FRAME_S / spoken_s,
+        "voiced_share": tracks.voiced[timing.span(tracks)].mean(),
         "spoken_s": spoken_s,
         "duration_s": len(tracks) * FRAME_S,
     }

@@ -2,7 +2,7 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import signal
+from scipy import ndimage, signal
 
 from edgedrowsy.voice.acoustics.framing import Indices, runs
 from edgedrowsy.voice.acoustics.tracks import Tracks
@@ -10,12 +10,14 @@ from edgedrowsy.voice.audio import FRAME_S
 
 _DIP_DB, _CLOSEST, _SURROUNDINGS = 2.0, 6, 51  # The last two are frames.
 _VOWEL_DB = 6.0  # A vowel lasts while the level stays this near to its peak.
+_FAINT_DB = 15.0  # Below the usual level; a stray sound this faint must not stretch the speech.
+_CLICK_FRAMES = 6  # A sound this short does not end a pause.
 _SHORTEST_PAUSE_S = 0.25  # A stop's closure is shorter.
 
 
 def span(tracks: Tracks) -> slice:
-    """From the first voiced frame to the last: the wait before and after is not the speaker's."""
-    voiced = np.flatnonzero(tracks.voiced)
+    """From the first clearly voiced frame to the last: the wait around is not the speaker's."""
+    voiced = np.flatnonzero(tracks.voiced & (tracks.without_gain(["level_db"])[:, 0] > -_FAINT_DB))
     return slice(voiced[0], voiced[-1] + 1)
 
 
@@ -28,7 +30,8 @@ def syllables(tracks: Tracks) -> Indices:
     peaks, _ = signal.find_peaks(
         tracks["level_db"], prominence=_DIP_DB, distance=_CLOSEST, wlen=_SURROUNDINGS
     )
-    return peaks[tracks.voiced[peaks]]
+    spoken = span(tracks)
+    return peaks[tracks.voiced[peaks] & (peaks >= spoken.start) & (peaks < spoken.stop)]
 
 
 def vocalic(tracks: Tracks) -> NDArray[np.bool_]:
@@ -44,5 +47,7 @@ def lengths_s(mask: NDArray[np.bool_]) -> NDArray[np.float64]:
 
 
 def pauses_s(tracks: Tracks) -> NDArray[np.float64]:
-    gaps = lengths_s(~tracks.speech[span(tracks)])
+    sounding = ndimage.binary_opening(tracks.speech, np.ones(_CLICK_FRAMES + 1, bool))
+    sounding[[span(tracks).start, span(tracks).stop - 1]] = True
+    gaps = lengths_s(~sounding[span(tracks)])
     return gaps[gaps >= _SHORTEST_PAUSE_S]

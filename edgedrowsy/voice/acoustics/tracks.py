@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import ndimage
 
 from edgedrowsy.voice import audio
 from edgedrowsy.voice.acoustics import cepstra, formants, harmonics, pitch
@@ -27,6 +28,7 @@ VOICE_QUALITY = ("f0_hz", *FORMANTS, *FORMANT_AMPLITUDES, *TILTS, "cpp_db")  # T
 _BLOCK, _CONTEXT = 800, 20  # Frames. The paths settle well within the context on either side.
 _REACH = 7 * HOP  # No window reaches further from its frame.
 _FEWEST_VOICED = 10
+_SYLLABLE_FRAMES, _STEADY_DB, _CLEAR_DB = 10, 5, 7
 _SPEECH_RANGE_DB, _LEAST_RANGE_DB, _ABOVE_NOISE_DB = 35, 15, 6
 
 
@@ -63,7 +65,16 @@ def read(path: Path, cache: Folder = None) -> Tracks:
     tracks = Tracks(**cached(cache, path, "tracks", compute))
     if (voiced := tracks.voiced.sum()) < _FEWEST_VOICED:
         raise audio.unusable(path, f"has no speech: only {voiced * FRAME_S:.2f} s is voiced")
+    if _is_steady_noise(tracks):
+        raise audio.unusable(path, "has no speech: nothing stands out from a steady noise")
     return tracks
+
+
+def _is_steady_noise(tracks: Tracks) -> bool:
+    """An engine is periodic at times, but it has neither syllables nor a held vowel's clarity."""
+    level_db = ndimage.uniform_filter1d(tracks["level_db"], _SYLLABLE_FRAMES)
+    steady = level_db[tracks.voiced].max() - np.percentile(level_db[tracks.speech], 10) < _STEADY_DB
+    return bool(steady and np.median(tracks["hnr_db"][tracks.voiced]) < _CLEAR_DB)
 
 
 def analyse(blocks: Iterable[Floats]) -> Tracks:

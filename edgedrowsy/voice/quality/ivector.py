@@ -12,7 +12,7 @@ from edgedrowsy.voice.quality.mixture import Mixture, fit_mixture
 BATCH = 128  # Recordings at a time.
 _COMPONENTS_AT_ONCE = 64
 _ROUNDS = 5
-_MOST_COMPONENTS, _HIGHEST_RANK = 4096, 800  # Training then takes 7 GB, before any audio.
+_MOST_COMPONENTS, _HIGHEST_RANK = 4096, 800  # Training's largest array is then 5 GB.
 _FRAMES_PER_COMPONENT, _FEWEST_SAMPLED = 200, 100_000
 _PIECE = 500  # Frames. Long recordings are cut, so that few of them still span many directions.
 

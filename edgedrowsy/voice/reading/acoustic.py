@@ -14,7 +14,10 @@ def acoustic_features(tracks: Tracks) -> dict[str, float]:
     spoken_s, values = timing.spoken_s(tracks), tracks.without_gain(_MEASURES)
     features: dict[str, float] = {}
     for part, mask in (("voiced", tracks.voiced), ("vocalic", timing.vocalic(tracks))):
-        total_s, medians = mask.sum() * FRAME_S, np.median(values[mask], axis=0)
+        total_s, medians = (
+            mask[timing.span(tracks)].sum() * FRAME_S,
+            np.median(values[mask], axis=0),
+        )
         own = {
             "total_s": total_s,
             "share": total_s / spoken_s,

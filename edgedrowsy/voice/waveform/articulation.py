@@ -82,7 +82,7 @@ class ArticulatoryNets(Trainable):
     def evaluate(self, X: Iterable[Source]) -> dict[str, float]:
         """Each net's accuracy on frames, beside that of always answering the commonest class.
 
-        Silence is left out of both, since it is easy and its share is arbitrary.
+        Silence is an easy class, so both are also given for the other frames alone.
         """
         recordings = as_recordings(X)
         self._refuse_heard(recordings)
@@ -98,12 +98,14 @@ class ArticulatoryNets(Trainable):
         for category in self.categories:
             examples = _examples(aligned, category)
             runner = OnnxRunner(self._graphs[f"voice_{category}"], _BATCH)
-            rows = np.random.default_rng(0).permutation(np.flatnonzero(examples.classes))[:_SCORED]
+            rows = np.random.default_rng(0).permutation(len(examples))[:_SCORED]
             batches = map(examples.take, np.array_split(rows, len(rows) // 512 + 1))
-            right = sum(np.sum(windows.run(runner, x).argmax(axis=1) == y) for x, y in batches)
-            scores[f"{category}_accuracy"] = float(right / len(rows))
-            commonest = np.bincount(examples.classes[rows]).max()
-            scores[f"{category}_majority"] = float(commonest / len(rows))
+            right = np.hstack([windows.run(runner, x).argmax(axis=1) == y for x, y in batches])
+            classes = examples.classes[rows]
+            for suffix, part in (("", classes >= 0), ("_without_silence", classes > 0)):
+                commonest = np.bincount(classes[part]).max()
+                scores[f"{category}_accuracy{suffix}"] = float(right[part].mean())
+                scores[f"{category}_majority{suffix}"] = float(commonest / part.sum())
         return scores
 
     def _align(self, recordings: list[Recording]) -> list[_Aligned]:
@@ -113,8 +115,7 @@ class ArticulatoryNets(Trainable):
             path = recording.path
             heard = tracks.read(path, self.cache)
             phones = alignment.phones(path, recording.text or listener.transcribe(path), self.cache)
-            sounding = (phones != phonetics.SILENCE) | heard.speech[: len(phones)]
-            frames = np.flatnonzero(sounding & (phones != alignment.UNKNOWN))
+            frames = np.flatnonzero(phones != alignment.UNKNOWN)
             return _Aligned(
                 recording, windows.padded(path), frames, phones[frames], folds.timbre(heard)
             )
