@@ -1,6 +1,7 @@
 """Reading errors, and the selection that rejects confounded features."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -144,6 +145,14 @@ def test_a_recogniser_of_another_language_is_refused(voice_splits, voice_cache, 
     monkeypatch.setattr(recogniser.Recogniser, "tokens", lambda self, text: list(text))
     with pytest.raises(voice.DataError, match="wav2vec2-base-960h mishears 100% of the words"):
         voice.ReadingSystem(cache=voice_cache).fit(voice_splits[0])
+
+
+def test_a_recognisers_folder_is_found_from_anywhere(voice_splits, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (folder := Path("own")).mkdir()
+    system = voice.ReadingSystem(recognisers=[folder], features=["mistakes"])
+    system.fit(with_mistakes(voice_splits[0])).save("model")
+    assert voice.load_model("model").recognisers == [str(tmp_path / "own")]
 
 
 def test_a_folder_that_is_no_recogniser_is_named(voice_splits, tmp_path):

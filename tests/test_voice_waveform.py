@@ -78,7 +78,20 @@ def test_it_learns_and_is_saved_with_its_plot(waveform_model, voice_splits):
     few = voice_splits[1][::4]
     np.testing.assert_array_equal(loaded.predict(few), waveform_model.predict(few))
     assert (loaded.folder_ / "frequency_response.png").read_bytes().startswith(b"\x89PNG")
-    assert list(loaded.report_["validation_rho"]) == ["segmental", "subsegmental", "fused"]
+    assert list(loaded.report_["validation_rho"]) == ["segmental", "subsegmental", "mean", "mlp"]
+    assert loaded.report_["fusion"] == "mlp"
+
+
+def test_a_failed_mlp_gives_way_to_the_mean(voice_splits, voice_cache, monkeypatch, tmp_path):
+    def learn_backwards(net, training, validation, rng):
+        fit_rows(net, (training[0], 8 - training[1]), (validation[0], 8 - validation[1]), rng)
+
+    fit_rows = fitting.fit_rows
+    monkeypatch.setattr(fitting, "fit_rows", learn_backwards)
+    voice.WaveformSystem(epochs=4, cache=voice_cache).fit(voice_splits[0]).save(tmp_path)
+    loaded = voice.load_model(tmp_path)
+    assert loaded.report_["fusion"] == "mean"
+    assert loaded.evaluate(voice_splits[1])["spearman_rho"] > 0.6
 
 
 def test_one_net_needs_no_fusion_and_a_seed_fixes_it(voice_splits, voice_cache):
@@ -87,6 +100,15 @@ def test_one_net_needs_no_fusion_and_a_seed_fixes_it(voice_splits, voice_cache):
     runs = [clone(system).fit(voice_splits[0]).predict(voice_splits[1][:3]) for _ in range(2)]
     np.testing.assert_array_equal(*runs)
     assert torch.equal(state, torch.get_rng_state())
+
+
+def test_cross_validation_pre_trains_once(voice_splits, voice_cache, monkeypatch):
+    fitted, weights = [], nets.weights_of(nets.WaveNet("articulatory", 7))
+    monkeypatch.setattr(voice.ArticulatoryNets, "fit", lambda self, X: fitted.append(X) or self)
+    monkeypatch.setattr(voice.ArticulatoryNets, "weights", lambda self, category: weights)
+    system = voice.WaveformSystem(nets=["manner"], pretrain=["a.wav"], epochs=1, hop=50)
+    figures = system.set_params(cache=voice_cache).cross_validate(voice_splits[0])
+    assert (fitted, figures["recordings"]) == ([["a.wav"]], 54)
 
 
 def test_wrong_options_are_refused_before_any_work():

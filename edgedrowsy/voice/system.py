@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from edgedrowsy import model_folder
 from edgedrowsy.errors import DataError
+from edgedrowsy.voice.acoustics import tracks
 from edgedrowsy.voice.cache import FEATURES_VERSION, Arrays, Folder, fingerprint, pack, unpack
 from edgedrowsy.voice.metrics import regression
 from edgedrowsy.voice.recording import Progress, Recording, Source, as_recordings, each, require
@@ -63,7 +64,7 @@ class Trainable(BaseEstimator):
     def save(self, folder: str | os.PathLike[str]) -> None:
         check_is_fitted(self, "fingerprints_")
         facts, arrays, graphs = self._parts()
-        parameters = self.get_params(deep=False).items()
+        parameters = self._parameters().items()
         settings = {
             "system": self.name,
             "features_version": FEATURES_VERSION,
@@ -110,6 +111,9 @@ class Trainable(BaseEstimator):
     def _fingerprints(self, recordings: Sequence[Recording]) -> NDArray[np.bytes_]:
         return np.array(list(each(recordings, lambda r: fingerprint(r.path), "", None)), "S")
 
+    def _parameters(self) -> dict[str, Any]:
+        return self.get_params(deep=False)
+
     def _parts(self) -> Parts:
         raise NotImplementedError
 
@@ -145,6 +149,12 @@ class System(Trainable):
         """The paper's metrics, with each speaker predicted by a copy that never heard them."""
         recordings = labelled(X, y)
         require(recordings, "speaker", "cross-validation")
+        if (speakers := len({recording.speaker for recording in recordings})) < FOLDS:
+            raise DataError(f"cross-validation needs {FOLDS} speakers, not {speakers}")
+        # Unusable audio should be named now, not a few folds on.
+        list(
+            each(recordings, lambda r: len(tracks.read(r.path, self.cache)), "audio", self.progress)
+        )
         return self._cross_validate(recordings)
 
     def _evaluate(self, recordings: list[Recording]) -> dict[str, float]:
@@ -152,8 +162,6 @@ class System(Trainable):
 
     def _cross_validate(self, recordings: list[Recording]) -> dict[str, float]:
         speakers, predicted = [r.speaker for r in recordings], np.empty(len(recordings))
-        if len(set(speakers)) < FOLDS:
-            raise DataError(f"cross-validation needs {FOLDS} speakers, not {len(set(speakers))}")
         for known, unknown in GroupKFold(FOLDS).split(recordings, groups=speakers):
             copy = clone(self).fit([recordings[i] for i in known])
             predicted[unknown] = copy.predict([recordings[i] for i in unknown])

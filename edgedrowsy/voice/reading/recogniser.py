@@ -1,6 +1,7 @@
 """Transcribes recordings with a Hugging Face model."""
 
 import functools
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -52,6 +53,8 @@ def _load(name: str) -> Any:
 class Recogniser:
     def __init__(self, name: str, language: str | None = None, cache: Folder = None) -> None:
         """`name` is on the hub or a folder. A multilingual model guesses a `language` of None."""
+        if Path(name).is_dir():  # From another working directory it would be sought on the hub.
+            name = os.path.abspath(name)
         self.name, self._language, self._cache = name, language, cache
         self.short_name = Path(name).name
         weights = sorted(Path(name).glob("*.safetensors"))  # A folder can be trained further.

@@ -162,6 +162,10 @@ class ReadingSystem(ClassifierMixin, System):
             )
         return pd.Series(self._classifier.probability(table), table.index)
 
+    def _parameters(self) -> dict[str, Any]:
+        names = [recogniser.name for recogniser in open_recognisers(self.recognisers, None, None)]
+        return self.get_params() | {"recognisers": names}
+
     def _parts(self) -> Parts:
         return Parts({"threshold": self.threshold_}, nested("linear", self._classifier._asdict()))
 

@@ -18,6 +18,7 @@ Report = Callable[[int, int], None]  # The epochs done, and all of them.
 _BATCH, _VALIDATED = 64, 4096
 _FIRST_RATE, _LAST_RATE = 1e-3, 1e-7
 _PRETRAINING_RATE, _PHONE_FRAMES, _SPEED = 4e-3, 5, 0.12
+_ROW_STEPS, _ROW_EPOCHS = 50, 60
 _PATIENCE = 4  # Epochs in a row without a gain.
 
 
@@ -55,10 +56,20 @@ def fit_windows(
 ) -> None:
     steps, rows = _steps(training, LENGTH // HOP), rng.permutation(len(validation))[:_VALIDATED]
     held_out = [validation.take(part) for part in np.array_split(rows, len(rows) // _BATCH + 1)]
-    fit(net, lambda: (_draw(training, rng) for _ in range(steps)), held_out, epochs, report)
+    _fit(net, lambda: (_draw(training, rng) for _ in range(steps)), held_out, epochs, report)
 
 
-def fit(
+def fit_rows(net: nn.Module, training: Batch, validation: Batch, rng: np.random.Generator) -> None:
+    """For the fusion MLP. An epoch is a fixed number of steps, however few the rows are."""
+
+    def epoch() -> Iterator[Batch]:
+        drawn = rng.integers(len(training[1]), size=(_ROW_STEPS, _BATCH))
+        return ((training[0][rows], training[1][rows]) for rows in drawn)
+
+    _fit(net, epoch, [validation], _ROW_EPOCHS, lambda done, total: None)
+
+
+def _fit(
     net: nn.Module,
     epoch: Callable[[], Iterator[Batch]],
     validation: list[Batch],

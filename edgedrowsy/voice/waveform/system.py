@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import RegressorMixin
+from sklearn.base import RegressorMixin, clone
 
 from edgedrowsy.backends import Runner, open_backend
 from edgedrowsy.model_folder import batch_size
@@ -16,7 +16,7 @@ from edgedrowsy.voice import audio, folds
 from edgedrowsy.voice.acoustics import tracks
 from edgedrowsy.voice.acoustics.framing import Indices
 from edgedrowsy.voice.audio import Floats
-from edgedrowsy.voice.cache import Arrays, Folder
+from edgedrowsy.voice.cache import Folder
 from edgedrowsy.voice.metrics import spearman
 from edgedrowsy.voice.recording import Progress, Recording, Source, each
 from edgedrowsy.voice.system import Numbers, Parts, System, nested, under
@@ -29,7 +29,7 @@ FROM_SCRATCH = ("segmental", "subsegmental")
 NETS = (*FROM_SCRATCH, *CATEGORIES)
 _BEST_FUSION = ("manner", "vowel", "segmental")  # On the paper's development set.
 _FUSION = "voice_fusion"
-_FUSION_EPOCHS, _FUSION_BATCH = 200, 32
+_FAILED_RHO = 0.1  # An MLP this far behind the nets' plain mean had too few recordings to learn.
 
 
 def nine_classes(labels: Numbers) -> tuple[Numbers, Indices]:
@@ -90,7 +90,8 @@ class WaveformSystem(RegressorMixin, System):
             windows.Examples([(samples[i], frames[i], classes[i]) for i in np.flatnonzero(part)])
             for part in (~held_out, held_out)
         )
-        pretrained = self._pretrained([name for name in names if name in CATEGORIES])
+        source = self._pretrained()
+        pretrained = {name: source.weights(name) for name in names if source and name in CATEGORIES}
         self._graphs, self.responses_ = {}, {}
         for name in names:
             with fitting.seeded(self.seed) as rng:
@@ -112,23 +113,22 @@ class WaveformSystem(RegressorMixin, System):
 
         self._open("cpu", None, None)  # No engine exists yet.
         posteriors = self._posteriors(recordings, "fusing")
-        rows, width = np.flatnonzero(~held_out), posteriors.shape[1]
-        if len(self._graphs) > 1:
+        unseen, truth = posteriors[held_out], labels[held_out]
+        alone = unseen.reshape(len(unseen), -1, CLASSES) @ self._values
+        rho = dict(zip(self.responses_, spearman(alone, truth).tolist(), strict=True))
+        if len(self.responses_) > 1:
+            rho["mean"] = float(spearman(self._value(unseen), truth))
             with fitting.seeded(self.seed) as rng:
-                net = nets.fusion(len(self._graphs), CLASSES)
-
-                def epoch() -> Any:
-                    order = np.array_split(rng.permutation(rows), len(rows) // _FUSION_BATCH + 1)
-                    return ((posteriors[part], classes[part]) for part in order)
-
-                validation = [(posteriors[held_out], classes[held_out])]
-                fitting.fit(net, epoch, validation, _FUSION_EPOCHS, lambda done, total: None)
-            self._graphs[_FUSION] = nets.export(net, width)
+                net = nets.fusion(len(self.responses_), CLASSES)
+                training = posteriors[~held_out], classes[~held_out]
+                fitting.fit_rows(net, training, (unseen, classes[held_out]), rng)
+            self._graphs[_FUSION] = nets.export(net, posteriors.shape[1])
             self._open("cpu", None, None)
-        alone = posteriors[held_out].reshape(held_out.sum(), -1, CLASSES) @ self._values
-        scores = np.column_stack([alone, self._value(posteriors[held_out])])
-        rho = spearman(scores, labels[held_out]).tolist()
-        self.report_ = {"validation_rho": dict(zip([*self.responses_, "fused"], rho, strict=True))}
+            rho["mlp"] = float(spearman(self._value(unseen), truth))
+            if rho["mlp"] < rho["mean"] - _FAILED_RHO:
+                del self._graphs[_FUSION], self._runners[_FUSION]
+        fusion = "mlp" if _FUSION in self._graphs else "mean"
+        self.report_ = {"validation_rho": rho, "fusion": fusion}
 
     def _chosen_nets(self) -> list[str]:
         usual = FROM_SCRATCH if self.pretrain is None else _BEST_FUSION
@@ -141,14 +141,19 @@ class WaveformSystem(RegressorMixin, System):
             raise ValueError("epochs and hop must be 1 or more")
         return names
 
-    def _pretrained(self, categories: list[str]) -> dict[str, Arrays]:
+    def _pretrained(self) -> ArticulatoryNets | None:
+        categories = [name for name in self._chosen_nets() if name in CATEGORIES]
         if self.pretrain is None or not categories:
-            return {}
-        source = self.pretrain
-        if not isinstance(source, ArticulatoryNets):
-            shared = {key: getattr(self, key) for key in ("epochs", "seed", "cache", "progress")}
-            source = ArticulatoryNets(categories=categories, **shared).fit(source)
-        return {category: source.weights(category) for category in categories}
+            return None
+        if isinstance(self.pretrain, ArticulatoryNets):
+            return self.pretrain
+        shared = {key: getattr(self, key) for key in ("epochs", "seed", "cache", "progress")}
+        return ArticulatoryNets(categories=categories, **shared).fit(self.pretrain)
+
+    def _cross_validate(self, recordings: list[Recording]) -> dict[str, float]:
+        """Pre-training sees no labels, so once serves every fold."""
+        ready = clone(self).set_params(nets=self._chosen_nets(), pretrain=self._pretrained())
+        return System._cross_validate(ready, recordings)
 
     def _load(self, recording: Recording) -> tuple[NDArray[np.float16], Indices, Floats]:
         heard = tracks.read(recording.path, self.cache)
@@ -185,7 +190,7 @@ class WaveformSystem(RegressorMixin, System):
         """The expected label. The likeliest class would tie most recordings, and rank worse."""
         if _FUSION in self._runners:
             posteriors = windows.run(self._runners[_FUSION], posteriors)
-        return posteriors @ self._values
+        return posteriors.reshape(len(posteriors), -1, CLASSES).mean(axis=1) @ self._values
 
     def _parts(self) -> Parts:
         arrays = {"values": self._values, **nested("response", self.responses_)}
