@@ -26,7 +26,7 @@ _RUNNING = ("backend", "device", "engines")
 
 def train(arguments: argparse.Namespace) -> int:
     label = None if arguments.system == ArticulatoryNets.name else arguments.label or "label"
-    corpus = voice.load_corpus(arguments.corpus, label, arguments.covariates)
+    corpus = _corpus(arguments, label)
     recordings = _rows(arguments, corpus, ["train"], label)
     with common.stages() as progress:
         system = _untrained(arguments, progress)
@@ -74,7 +74,7 @@ def _score_model(arguments: argparse.Namespace, progress: Progress) -> dict[str,
         raise ModelError(f"{arguments.model} holds the {model.name} model, which has no label")
     label = arguments.label or model.label_.removeprefix(SHUFFLED)
     label = label if isinstance(model, System) else None
-    corpus = voice.load_corpus(arguments.corpus, label, ())
+    corpus = _corpus(arguments, label)
     tested = any(r.split == "test" and (r.label is not None or not label) for r in corpus)
     splits = ["test" if tested else "devel"]
     recordings = _rows(arguments, corpus, splits, label)
@@ -94,10 +94,16 @@ def _cross_validate(arguments: argparse.Namespace, progress: Progress) -> dict[s
     if common.given(arguments, *_RUNNING):
         raise ValueError("--backend, --device and --engines go with --model")
     label, system = arguments.label or "label", _untrained(arguments, progress)
-    corpus = voice.load_corpus(arguments.corpus, label, arguments.covariates)
+    corpus = _corpus(arguments, label)
     recordings = _rows(arguments, corpus, ["train", "devel"], label)
     _, figures = _on_usable(system.cross_validate, recordings, arguments.skip_unusable)
     return {"system": system.name, "label": recordings[0].label_name} | figures
+
+
+def _corpus(arguments: argparse.Namespace, label: str | None) -> list[Recording]:
+    """Only the reading system's training has a use for covariates."""
+    covariates = arguments.covariates if arguments.system == ReadingSystem.name else ()
+    return voice.load_corpus(arguments.corpus, label, covariates)
 
 
 def _rows(
