@@ -27,6 +27,11 @@ def test_pitch(f0):
     assert measured(vowel(f0, 0.5))["f0_hz"] == pytest.approx(f0, rel=0.005)
 
 
+@given(st.floats(70, 550))
+def test_pitch_of_a_voice_that_is_nearly_all_fundamental(f0):
+    assert measured(harmonics(f0, [0.3, 0.01], 0.5))["f0_hz"] == pytest.approx(f0, rel=0.01)
+
+
 def test_pitch_with_its_fundamental_missing_as_on_a_telephone():
     assert measured(harmonics(110, [0, 0, 0.1, 0.1, 0.1]))["f0_hz"] == pytest.approx(110, abs=1)
 

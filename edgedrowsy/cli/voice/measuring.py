@@ -5,7 +5,6 @@ import argparse
 from edgedrowsy import voice
 from edgedrowsy.cli.voice import common
 from edgedrowsy.errors import AudioError
-from edgedrowsy.files import write_atomically
 from edgedrowsy.tables import markdown
 from edgedrowsy.voice.recording import Recording, each
 
@@ -28,16 +27,16 @@ def features(arguments: argparse.Namespace) -> int:
             rows.extend(each(recordings, measure, "features", progress))
     except AudioError as error:
         common.tell(error)
+    if arguments.frames and rows:
+        import pandas as pd
+
+        table = pd.DataFrame(voice.frame_features(recordings[0], cache=cache), copy=False)
+        table.to_csv(arguments.frames, index=False)
     for file, values in rows:
         if arguments.json:
             common.print_json({"file": file, **values})
         else:
             common.print_values({file: values})
-    if arguments.frames and rows:
-        import pandas as pd
-
-        table = pd.DataFrame(voice.frame_features(recordings[0], cache=cache))
-        write_atomically(arguments.frames, table.to_csv(index=False, float_format="%.7g").encode())
     return int(len(rows) < len(recordings))
 
 

@@ -1,7 +1,7 @@
 """F0 and the harmonics-to-noise ratio: autocorrelation peaks, joined by a smooth path."""
 
 import numpy as np
-from scipy import fft, ndimage
+from scipy import fft, ndimage, signal
 
 from edgedrowsy.voice.acoustics.framing import (
     TINY,
@@ -24,21 +24,22 @@ _WINDOW = np.hanning(_LENGTH + 2)[1:-1].astype(np.float32)
 _LAGS = slice(RATE // HIGHEST_HZ - 1, RATE // LOWEST_HZ + 2)
 _WINDOW_OVERLAP = fft.irfft(power_of(fft.rfft(_WINDOW, _SIZE)))[_LAGS] / np.sum(_WINDOW**2)
 _HZ = fft.rfftfreq(_SIZE, 1 / RATE).astype(np.float32)
-_ABOVE_RUMBLE = _HZ**4 / (_HZ**4 + np.float32(200) ** 4)  # The harmonics carry a low pitch.
+# The harmonics carry a low pitch. As a weight on the spectrum, this slope would shift its peaks.
+_ABOVE_RUMBLE = signal.butter(2, 200, "highpass", fs=RATE)
 _BELOW_HISS = 1 / (1 + (_HZ / 1500) ** 4)
 _ABOVE_ROAD = _HZ**8 / (_HZ**8 + np.float32(300) ** 8)  # Most of a cabin's noise lies below.
-_BANDS = np.column_stack([_ABOVE_RUMBLE, _ABOVE_RUMBLE * _BELOW_HISS, _ABOVE_ROAD])
+_BANDS = np.column_stack([np.ones_like(_HZ), _BELOW_HISS, _ABOVE_ROAD])
 _BANDS *= 2 / _SIZE / np.sum(_WINDOW**2)
 
 
 def track(samples: Floats, centres: Indices) -> tuple[Floats, Floats, Floats]:
     """Each frame's F0 (NaN if unvoiced), its harmonics-to-noise ratio and its level over 300 Hz."""
-    frames = windows(samples, centres - _LENGTH // 2, _LENGTH)
-    frames -= frames.mean(axis=1, keepdims=True)
+    filtered = signal.lfilter(*_ABOVE_RUMBLE, samples).astype(np.float32)
+    frames = windows(filtered, centres - _LENGTH // 2, _LENGTH)
     frames *= _WINDOW
     power = power_of(fft.rfft(frames, _SIZE))
     whole, low, level = decibels(power @ _BANDS).T
-    correlation = fft.irfft(power * (_ABOVE_RUMBLE * _BELOW_HISS))
+    correlation = fft.irfft(power * _BELOW_HISS)
     f0, strength, merit = _candidates(
         correlation[:, _LAGS] / (correlation[:, :1] + TINY) / _WINDOW_OVERLAP
     )

@@ -27,8 +27,12 @@ def spoken_s(tracks: Tracks) -> float:
 
 def syllables(tracks: Tracks) -> Indices:
     """The frames of syllable nuclei: voiced peaks of the level, with a dip on both sides."""
-    peaks, _ = signal.find_peaks(
-        tracks["level_db"], prominence=_DIP_DB, distance=_CLOSEST, wlen=_SURROUNDINGS
+    peaks, _ = signal.find_peaks(  # A held tone's plateau is no peak.
+        tracks["level_db"],
+        prominence=_DIP_DB,
+        distance=_CLOSEST,
+        wlen=_SURROUNDINGS,
+        plateau_size=(1, _CLOSEST),
     )
     spoken = span(tracks)
     return peaks[tracks.voiced[peaks] & (peaks >= spoken.start) & (peaks < spoken.stop)]
