@@ -53,15 +53,11 @@ def print_json(content: Mapping[str, Any]) -> None:
 
 
 def shown(value: object) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(shown, value)) or "none"
     if isinstance(value, float):
-        return (
-            f"{value:.0f}"
-            if abs(value) >= 1000
-            else f"{value:.3g}"
-            if abs(value) < 1
-            else f"{value:.4g}"
-        )
-    return ", ".join(map(shown, value)) or "none" if isinstance(value, list) else str(value)
+        return f"{value:.{3 if abs(value) < 1 else 4}g}" if abs(value) < 1000 else f"{value:.0f}"
+    return str(value)
 
 
 def print_values(values: Mapping[str, Any], indent: str = "") -> None:
