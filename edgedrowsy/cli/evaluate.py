@@ -21,9 +21,14 @@ _VOICE_CHECKS = ("voicesauce", "ivectors", "rate", "quality", "reading", "articu
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     suites = parser.add_subparsers(required=True, dest="suite", metavar="SUITE")
-    for name, about in _SUITES.items():
+
+    def add(name: str, about: str) -> argparse.ArgumentParser:
         suite = suites.add_parser(name, help=about, description=f"Measure {about}.")
         options.add_data(suite)
+        return suite
+
+    for name, about in _SUITES.items():
+        suite = add(name, about)
         options.add_model(suite)
         suite.add_argument(
             "--split",
@@ -32,8 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             help="use validation, which includes the development clips, for any tuning",
         )
     about = "drowsiness accuracy, leaving one subject out at a time"
-    suite = suites.add_parser("drowsiness", help=about, description=f"Measure {about}.")
-    options.add_data(suite)
+    suite = add("drowsiness", about)
     suite.add_argument("--systems", nargs="+", choices=_SYSTEMS, default=["default"])
     suite.add_argument(
         "--results",
@@ -45,8 +49,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     options.add_epochs(suite)
     about = "the voice features and systems, on public speech that has no sleepiness labels"
-    suite = suites.add_parser("voice", help=about, description=f"Measure {about}.")
-    options.add_data(suite)
+    suite = add("voice", about)
     suite.add_argument("--checks", nargs="+", choices=_VOICE_CHECKS, default=_VOICE_CHECKS)
     suite.add_argument(
         "--work",

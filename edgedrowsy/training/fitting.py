@@ -27,6 +27,11 @@ def fast_precision(wanted: bool = True) -> torch.autocast:
     return torch.autocast("cpu", torch.bfloat16, wanted and torch.cpu._is_avx512_bf16_supported())
 
 
+def rate_share(step: int, steps: int) -> float:
+    """Of the learning rate: a warm-up, a plateau, then a steady fall."""
+    return min((step + 1) / 100, 1.0, 1.3 * (1 - step / steps))
+
+
 def masked_mean(losses: Tensor, mask: Tensor) -> Tensor:
     return (losses * mask).sum() / mask.sum().clamp(min=1)
 
@@ -59,8 +64,7 @@ def fit(net: nn.Module, task: Task, steps: int, report: Report) -> nn.Module:
             assert kernel.grad is not None
             matrix.grad = _as_matrix(kernel.grad)
         for optimiser in optimisers:
-            share = min((step + 1) / 100, 1.0, 1.3 * (1 - step / steps))
-            optimiser.param_groups[0]["lr"] = _RATE * share
+            optimiser.param_groups[0]["lr"] = _RATE * rate_share(step, steps)
             optimiser.step()
         recent += (loss.item() - recent) / min(step + 1, 200)
         report(step + 1, steps, recent)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from edgedrowsy.backends.onnx_runtime import OnnxRunner
 from edgedrowsy.errors import DataError
+from edgedrowsy.model_folder import batch_size
 from edgedrowsy.voice import folds
 from edgedrowsy.voice.acoustics import tracks
 from edgedrowsy.voice.acoustics.framing import Indices
@@ -21,7 +22,6 @@ from edgedrowsy.voice.waveform import phonetics, windows
 from edgedrowsy.voice.waveform.phonetics import CATEGORIES
 
 _SCORED = 20_000  # Frames, drawn at random; the accuracy is then good to a point.
-_BATCH = 16
 
 
 class _Aligned(NamedTuple):
@@ -97,7 +97,8 @@ class ArticulatoryNets(Trainable):
         scores = {}
         for category in self.categories:
             examples = _examples(aligned, category)
-            runner = OnnxRunner(self._graphs[f"voice_{category}"], _BATCH)
+            graph = f"voice_{category}"
+            runner = OnnxRunner(self._graphs[graph], batch_size(graph, 1))
             rows = np.random.default_rng(0).permutation(len(examples))[:_SCORED]
             batches = map(examples.take, np.array_split(rows, len(rows) // 512 + 1))
             right = np.hstack([windows.run(runner, x).argmax(axis=1) == y for x, y in batches])

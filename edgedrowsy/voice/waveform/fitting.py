@@ -9,7 +9,7 @@ import torch
 from numpy.typing import NDArray
 from torch import nn
 
-from edgedrowsy.training.fitting import fast_precision
+from edgedrowsy.training.fitting import fast_precision, rate_share
 from edgedrowsy.voice.audio import HOP, Floats
 from edgedrowsy.voice.waveform.windows import LENGTH, Examples
 
@@ -39,8 +39,7 @@ def pretrain(
     for step in range(total := epochs * steps):
         if step % steps == 0:
             report(step // steps, epochs)
-        share = min((step + 1) / 100, 1.0, 1.3 * (1 - step / total))
-        optimiser.param_groups[0]["lr"] = _PRETRAINING_RATE * share
+        optimiser.param_groups[0]["lr"] = _PRETRAINING_RATE * rate_share(step, total)
         cut, classes = _draw(training, rng)
         _step(net, optimiser, (_as_other_voices(cut, rng), classes))
     report(epochs, epochs)
