@@ -2,8 +2,8 @@
 
 import json
 import platform
+from importlib.metadata import version
 
-import onnxruntime
 from matplotlib.figure import Figure
 
 from edgedrowsy.tables import markdown
@@ -108,5 +108,5 @@ def _machine():
     from cpuinfo import get_cpu_info
 
     processor = get_cpu_info().get("brand_raw", platform.machine())
-    software = f"Python {platform.python_version()}, ONNX Runtime {onnxruntime.__version__}"
+    software = f"Python {platform.python_version()}, ONNX Runtime {version('onnxruntime')}"
     return f"{processor}, {software}, one thread"

@@ -1,5 +1,7 @@
 """Driver drowsiness from a camera, on one CPU thread."""
 
+import os
+
 from edgedrowsy.alerts.settings import AlertSettings
 from edgedrowsy.calibration import Calibration
 from edgedrowsy.errors import BackendError, ModelError, VideoError
@@ -9,6 +11,11 @@ from edgedrowsy.monitor import Monitor, MonitorGroup
 from edgedrowsy.state import Alert, Event, EventKind, Face, State, Status
 
 __version__ = "0.1.0"
+
+# Both report to their makers unless told otherwise before they load. Nothing above loads them, and
+# worker processes inherit the variables.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 __all__ = [
     "Alert",

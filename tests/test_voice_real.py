@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from needs import lacking
 from voices import write_audio
+from watched import addresses, outside
 
 from edgedrowsy import voice
 from edgedrowsy.evaluation.voice import VoiceChecks
@@ -40,6 +41,13 @@ def downloaded(name):
     except voice.ModelError as error:
         lacking(f"needs {name} from Hugging Face ({error})")
     return name
+
+
+def test_a_downloaded_recogniser_does_not_contact_its_hub(tmp_path):
+    script = (
+        f"from {Recogniser.__module__} import *; Recogniser({downloaded(DEFAULT)!r}).tokens('a')"
+    )
+    assert not outside(addresses(tmp_path, "-c", script))
 
 
 def test_against_voicesauce(figures):

@@ -3,6 +3,7 @@
 import functools
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +35,15 @@ def pieces(blocks: Iterable[Floats]) -> Iterator[Floats]:
 
 @functools.lru_cache(maxsize=4)
 def _load(name: str) -> Any:
+    """Given a name, transformers asks the hub for news each time; given a folder, it does not."""
+    from huggingface_hub import snapshot_download
+
+    with suppress(OSError, ValueError):  # Not downloaded yet, or only in part.
+        return _pipeline(snapshot_download(name, local_files_only=True))
+    return _pipeline(name)
+
+
+def _pipeline(name: str) -> Any:
     import transformers
 
     transformers.logging.set_verbosity_error()
