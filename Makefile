@@ -13,7 +13,7 @@ test: .venv/installed-dev
 	$(BIN)/python -m pytest
 
 test-gpu: .venv/installed-dev
-	$(BIN)/python -c 'from edgedrowsy.backends.tensorrt.system import find_gpu; find_gpu(0)'
+	$(BIN)/python -c 'from edgedrowsy.runtime.backends.tensorrt.system import find_gpu; find_gpu(0)'
 	$(BIN)/python -m pytest -m gpu
 	compute-sanitizer --error-exitcode 1 $(BIN)/python -m pytest -m gpu -k 'kernel or frozen'
 	compute-sanitizer --error-exitcode 1 --tool racecheck $(BIN)/python -m pytest -m gpu -k kernel

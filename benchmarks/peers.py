@@ -11,12 +11,12 @@ import cv2
 import numpy as np
 import pytest
 
-from edgedrowsy import model_folder
-from edgedrowsy.backends.onnx_runtime import OnnxRunner
-from edgedrowsy.frames import Frame
+from edgedrowsy.camera.frames import Frame
+from edgedrowsy.lab.training import export
+from edgedrowsy.lab.training.paper.models import load_net
 from edgedrowsy.paper import load_face_stage
-from edgedrowsy.training import export
-from edgedrowsy.training.paper.models import load_net
+from edgedrowsy.runtime import model_folder
+from edgedrowsy.runtime.backends.onnx_runtime import OnnxRunner
 
 HERE = Path(__file__).parent
 

@@ -6,7 +6,7 @@ from importlib.metadata import version
 
 from matplotlib.figure import Figure
 
-from edgedrowsy.tables import markdown
+from edgedrowsy.io.markdown import markdown
 
 FORMAT_VERSION = 1
 _COLUMNS = {

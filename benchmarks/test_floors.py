@@ -6,9 +6,9 @@ import pytest
 from race import race
 from threadpoolctl import threadpool_limits
 
-from edgedrowsy import model_folder
-from edgedrowsy.backends.onnx_runtime import OnnxRunner
-from edgedrowsy.frames import Frame
+from edgedrowsy.camera.frames import Frame
+from edgedrowsy.runtime import model_folder
+from edgedrowsy.runtime.backends.onnx_runtime import OnnxRunner
 
 
 def multiply_adds(graph):

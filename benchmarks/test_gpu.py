@@ -7,11 +7,11 @@ from race import race
 from torch.nn import functional
 
 from edgedrowsy import BackendError, MonitorGroup
-from edgedrowsy.backends.tensorrt import system
 from edgedrowsy.cli import build_engine
-from edgedrowsy.netspec import crop_affine
-from edgedrowsy.training.drowsiness_net import FEATURES, LONG_CONTEXT
-from edgedrowsy.training.pooling import age_weights
+from edgedrowsy.lab.training.drowsiness_net import FEATURES, LONG_CONTEXT
+from edgedrowsy.lab.training.pooling import age_weights
+from edgedrowsy.runtime.backends.tensorrt import system
+from edgedrowsy.runtime.netspec import crop_affine
 
 
 def need(find):

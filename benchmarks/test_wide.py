@@ -7,7 +7,7 @@ from footage import RATE, convert, player, read_bgr, resized, there_and_back
 from race import race
 
 from edgedrowsy import Monitor, MonitorGroup
-from edgedrowsy.frames import PIXEL_FORMATS, Frame
+from edgedrowsy.camera.frames import PIXEL_FORMATS, Frame
 
 SIZES = {"640x480": (640, 480), "320x240": (320, 240), "1080p": (1920, 1080), "4K": (3840, 2160)}
 

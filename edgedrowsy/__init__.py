@@ -3,11 +3,11 @@
 import os
 
 from edgedrowsy.alerts.settings import AlertSettings
-from edgedrowsy.calibration import Calibration
+from edgedrowsy.driver.calibration import Calibration
 from edgedrowsy.errors import BackendError, ModelError, VideoError
 from edgedrowsy.io.video import VideoFrame, open_video
-from edgedrowsy.latency import Latency, ModuleLatency
 from edgedrowsy.monitor import Monitor, MonitorGroup
+from edgedrowsy.runtime.latency import Latency, ModuleLatency
 from edgedrowsy.state import Alert, Event, EventKind, Face, State, Status
 
 __version__ = "0.1.0"

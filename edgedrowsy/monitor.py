@@ -6,14 +6,15 @@ import threading
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
-from edgedrowsy import checks, model_folder
+from edgedrowsy import checks
 from edgedrowsy.alerts.settings import AlertSettings
-from edgedrowsy.backends import open_backend
-from edgedrowsy.calibration import Calibration
+from edgedrowsy.camera.frames import FrameFormat
+from edgedrowsy.driver.calibration import Calibration
 from edgedrowsy.face.seat import check_region
-from edgedrowsy.frames import FrameFormat
-from edgedrowsy.latency import BUDGETS_MS, Latency, Stopwatch
 from edgedrowsy.pipeline import Arrival, Pipeline
+from edgedrowsy.runtime import model_folder
+from edgedrowsy.runtime.backends import open_backend
+from edgedrowsy.runtime.latency import BUDGETS_MS, Latency, Stopwatch
 from edgedrowsy.state import State
 
 MOST_CAMERAS = 1024

@@ -4,22 +4,22 @@ from collections.abc import Sequence
 from pathlib import Path
 from time import perf_counter
 
-from edgedrowsy import model_folder
 from edgedrowsy.alerts.settings import AlertSettings
-from edgedrowsy.backends import Backend
-from edgedrowsy.calibration import Calibration
-from edgedrowsy.driver import UNSEEN, Driver
+from edgedrowsy.camera.frames import Frame
+from edgedrowsy.camera.freeze import GLANCE_ROWS, FreezeWatch
+from edgedrowsy.camera.timeline import SLACK_S
+from edgedrowsy.driver.baseline import OTHER_TRACKER_SHUT_SHARE, OWN_NET_SHUT_SHARE
+from edgedrowsy.driver.calibration import Calibration
+from edgedrowsy.driver.closures import FAULT_S
 from edgedrowsy.drowsiness.stream import TemporalModel
-from edgedrowsy.eyes.baseline import OTHER_TRACKER_SHUT_SHARE, OWN_NET_SHUT_SHARE
-from edgedrowsy.eyes.closures import FAULT_S
 from edgedrowsy.face.seat import Region
-from edgedrowsy.frames import Frame
-from edgedrowsy.freeze import GLANCE_ROWS, FreezeWatch
-from edgedrowsy.latency import Stopwatch
+from edgedrowsy.judging import UNSEEN, Driver
 from edgedrowsy.paper.stream import PaperTemporalModel
+from edgedrowsy.runtime import model_folder
+from edgedrowsy.runtime.backends import Backend
+from edgedrowsy.runtime.latency import Stopwatch
+from edgedrowsy.seeing import View, Vision
 from edgedrowsy.state import Eyelids, State, Status
-from edgedrowsy.timeline import SLACK_S
-from edgedrowsy.vision import View, Vision
 
 
 class Camera:

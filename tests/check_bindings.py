@@ -8,8 +8,8 @@ import re
 
 import tensorrt_bindings as real
 
-from edgedrowsy.backends.tensorrt import builder
-from edgedrowsy.backends.tensorrt.engine import Engine
+from edgedrowsy.runtime.backends.tensorrt import builder
+from edgedrowsy.runtime.backends.tensorrt.engine import Engine
 
 _PROPERTIES = {
     "name": "input",

@@ -14,10 +14,11 @@ import torch
 import torch_graph
 from needs import ROOT, program
 
-from edgedrowsy import BackendError, model_folder
-from edgedrowsy.backends.onnx_runtime import OnnxRunner
-from edgedrowsy.backends.tensorrt import store, system
+from edgedrowsy import BackendError
 from edgedrowsy.cli import build_engine
+from edgedrowsy.runtime import model_folder
+from edgedrowsy.runtime.backends.onnx_runtime import OnnxRunner
+from edgedrowsy.runtime.backends.tensorrt import store, system
 
 CAMERAS = 12
 

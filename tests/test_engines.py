@@ -17,14 +17,15 @@ import torch
 import torch_graph
 from needs import ROOT, lacking, program
 
-from edgedrowsy import Alert, BackendError, Monitor, model_folder
-from edgedrowsy.backends.cpu import CpuBackend
-from edgedrowsy.backends.onnx_runtime import OnnxRunner
-from edgedrowsy.backends.tensorrt import builder, store, system
+from edgedrowsy import Alert, BackendError, Monitor
 from edgedrowsy.cli import build_engine
-from edgedrowsy.evaluation import clips
-from edgedrowsy.evaluation.events import onsets
-from edgedrowsy.training import image_nets
+from edgedrowsy.lab.evaluation import clips
+from edgedrowsy.lab.evaluation.events import onsets
+from edgedrowsy.lab.training import image_nets
+from edgedrowsy.runtime import model_folder
+from edgedrowsy.runtime.backends.cpu import CpuBackend
+from edgedrowsy.runtime.backends.onnx_runtime import OnnxRunner
+from edgedrowsy.runtime.backends.tensorrt import builder, store, system
 
 SHIPPED = {
     graph

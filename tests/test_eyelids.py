@@ -6,7 +6,7 @@ import pytest
 from helpers import OPEN, SHUT, blinking, events, ever, play_lids
 
 from edgedrowsy import Calibration, Monitor
-from edgedrowsy.evaluation.events import onsets
+from edgedrowsy.lab.evaluation.events import onsets
 
 CLOSURE_ALERTS = {"microsleep": 1, "sleep": 3, "unresponsive": 6}
 

@@ -5,7 +5,7 @@ import pytest
 from helpers import DRIVER, encode, film, play_people
 
 from edgedrowsy import Monitor
-from edgedrowsy.frames import PIXEL_FORMATS
+from edgedrowsy.camera.frames import PIXEL_FORMATS
 from edgedrowsy.synthetic.cabin import Cabin, Person
 
 IMAGE = Cabin().film(DRIVER._replace(eyelids=(4.6, 0.0), roll=10))

@@ -10,14 +10,15 @@ import onnx
 import pytest
 from helpers import DRIVER, asleep, encode, ever, film
 
-from edgedrowsy import BackendError, Monitor, MonitorGroup, _native, model_folder, voice
-from edgedrowsy.backends.tensorrt import store
-from edgedrowsy.backends.tensorrt.device_frame import DeviceFrame
-from edgedrowsy.backends.tensorrt.runner import Crops
+from edgedrowsy import BackendError, Monitor, MonitorGroup, _native, voice
+from edgedrowsy.camera.frames import PIXEL_FORMATS, FrameFormat
 from edgedrowsy.cli import build_engine, main
-from edgedrowsy.frames import PIXEL_FORMATS, FrameFormat
+from edgedrowsy.lab.training.pooling import PAPER_WINDOWS
+from edgedrowsy.runtime import model_folder
+from edgedrowsy.runtime.backends.tensorrt import store
+from edgedrowsy.runtime.backends.tensorrt.device_frame import DeviceFrame
+from edgedrowsy.runtime.backends.tensorrt.runner import Crops
 from edgedrowsy.synthetic.cabin import Cabin
-from edgedrowsy.training.pooling import PAPER_WINDOWS
 
 STORY = list(film((0.5, [DRIVER]), (1.4, [asleep(DRIVER)]), (0.3, [DRIVER]), (0.2, []), rate=10))
 

@@ -9,9 +9,9 @@ from needs import ROOT
 from sklearn.metrics import balanced_accuracy_score, precision_score, roc_auc_score
 
 from edgedrowsy.cli import main
-from edgedrowsy.evaluation.drowsiness import METRICS, Samples
-from edgedrowsy.training import pvt
-from edgedrowsy.training.paper import svm_proxy, temporal_fit
+from edgedrowsy.lab.data import pvt
+from edgedrowsy.lab.evaluation.drowsiness import METRICS, Samples
+from edgedrowsy.lab.training.paper import svm_proxy, temporal_fit
 
 
 @pytest.fixture(scope="module")

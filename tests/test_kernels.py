@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from needs import ROOT, program
 
 from edgedrowsy import _native
-from edgedrowsy.netspec import crop_affine
-from edgedrowsy.training.pooling import PAPER_WINDOWS, pool
+from edgedrowsy.lab.training.pooling import PAPER_WINDOWS, pool
+from edgedrowsy.runtime.netspec import crop_affine
 
 SOURCES = [ROOT / "tests/native/kernels_test.cpp", *sorted(ROOT.glob("csrc/cpu/*.cpp"))]
 FLAGS = [

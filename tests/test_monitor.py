@@ -12,7 +12,8 @@ from helpers import DRIVER, asleep, encode, film, play_people
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edgedrowsy import ModelError, Monitor, MonitorGroup, State, model_folder
+from edgedrowsy import ModelError, Monitor, MonitorGroup, State
+from edgedrowsy.runtime import model_folder
 from edgedrowsy.synthetic.cabin import Cabin
 
 STORY = (0.5, [DRIVER]), (1.3, [asleep(DRIVER)]), (0.3, [DRIVER]), (0.2, [])

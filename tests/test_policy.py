@@ -5,8 +5,8 @@ from helpers import times
 
 from edgedrowsy import AlertSettings, Calibration
 from edgedrowsy.alerts.policy import AlertPolicy, Observation
-from edgedrowsy.face.road import Road
-from edgedrowsy.face.yawns import YawnTimer
+from edgedrowsy.driver.road import Road
+from edgedrowsy.driver.yawns import YawnTimer
 
 AHEAD, AWAY, LOST = {}, {"head_away": True}, {"head_away": None, "eyes_seen": False}
 

@@ -8,9 +8,9 @@ from helpers import encode, events, ever
 from needs import lacking
 
 from edgedrowsy import ModelError, Monitor, open_video
-from edgedrowsy.evaluation import alerts, clips, photos, traces
-from edgedrowsy.evaluation.events import onsets
-from edgedrowsy.frames import PIXEL_FORMATS
+from edgedrowsy.camera.frames import PIXEL_FORMATS
+from edgedrowsy.lab.evaluation import alerts, clips, photos, traces
+from edgedrowsy.lab.evaluation.events import onsets
 
 
 def figures(evaluate, data, split="test"):

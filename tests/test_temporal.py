@@ -4,12 +4,14 @@ import numpy as np
 import pytest
 import torch
 
-from edgedrowsy import Calibration, Monitor, model_folder
-from edgedrowsy.evaluation.traces import play_trace
-from edgedrowsy.eyes.lids import Lids
+from edgedrowsy import Calibration, Monitor
+from edgedrowsy.driver.lids import Lids
+from edgedrowsy.lab.data import pvt
+from edgedrowsy.lab.evaluation.traces import play_trace
+from edgedrowsy.lab.training import drowsiness_model, replay
+from edgedrowsy.lab.training.paper import models as paper
+from edgedrowsy.runtime import model_folder
 from edgedrowsy.synthetic.drive import SyntheticDrive
-from edgedrowsy.training import drowsiness_model, pvt, replay
-from edgedrowsy.training.paper import models as paper
 
 
 @pytest.fixture(params=["drawn", "recorded"])

@@ -7,7 +7,7 @@ import pytest
 from helpers import DRIVER, OPEN, SHUT, asleep, blinking, events, ever, film, play_lids, play_people
 
 from edgedrowsy import Monitor
-from edgedrowsy.evaluation.events import onsets
+from edgedrowsy.lab.evaluation.events import onsets
 from edgedrowsy.synthetic.drive import SyntheticDrive
 
 

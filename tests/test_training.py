@@ -9,8 +9,9 @@ import numpy as np
 import pytest
 from helpers import OPEN, SHUT, blinking, play_lids, times
 
-from edgedrowsy import Monitor, model_folder
+from edgedrowsy import Monitor
 from edgedrowsy.cli import main
+from edgedrowsy.runtime import model_folder
 from edgedrowsy.synthetic.cabin import Cabin, Person
 
 SLOW_BLINKS = [(2.2, 3.6), (0.8, SHUT)]

@@ -9,8 +9,8 @@ from helpers import DRIVER, asleep, events, film, write_video
 from rtsp_camera import RtspCamera
 
 from edgedrowsy import VideoError, open_video
-from edgedrowsy.evaluation.clips import play
 from edgedrowsy.io.video import hide_secrets
+from edgedrowsy.lab.evaluation.clips import play
 from edgedrowsy.synthetic.cabin import Cabin
 
 FRAMES = list(film((1, [DRIVER]), (1.2, [asleep(DRIVER)]), (0.8, [DRIVER])))

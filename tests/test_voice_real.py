@@ -9,7 +9,7 @@ from voices import write_audio
 from watched import addresses, outside
 
 from edgedrowsy import voice
-from edgedrowsy.evaluation.voice import VoiceChecks
+from edgedrowsy.lab.evaluation.voice import VoiceChecks
 from edgedrowsy.voice import audio
 from edgedrowsy.voice.acoustics import tracks
 from edgedrowsy.voice.reading.recogniser import DEFAULT, Recogniser

@@ -10,7 +10,7 @@ from sklearn.base import clone
 from voices import RATE
 
 from edgedrowsy import BackendError, voice
-from edgedrowsy.backends.onnx_runtime import OnnxRunner
+from edgedrowsy.runtime.backends.onnx_runtime import OnnxRunner
 from edgedrowsy.voice.waveform import fitting, nets, phonetics, response, windows
 from edgedrowsy.voice.waveform.system import nine_classes
 

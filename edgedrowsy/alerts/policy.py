@@ -4,8 +4,8 @@ from collections import deque
 from typing import NamedTuple
 
 from edgedrowsy.alerts.settings import AlertSettings
+from edgedrowsy.camera.timeline import SLACK_S
 from edgedrowsy.state import Alert
-from edgedrowsy.timeline import SLACK_S
 
 _NONE: frozenset[Alert] = frozenset()
 

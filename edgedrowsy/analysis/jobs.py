@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import edgedrowsy
-from edgedrowsy import model_folder
 from edgedrowsy.errors import DataError
 from edgedrowsy.io.eyelid_csv import NotEyelidsError, check_header
+from edgedrowsy.runtime import model_folder
 
 FORMAT_VERSION = 1
 SUMMARY = "summary.json"

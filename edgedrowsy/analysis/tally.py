@@ -4,8 +4,8 @@ from collections import Counter
 from typing import Any
 
 from edgedrowsy.alerts.settings import AlertSettings
+from edgedrowsy.driver.closures import SHUT_OPENNESS
 from edgedrowsy.drowsiness.clock import LONGEST_INTERVAL_S
-from edgedrowsy.eyes.closures import SHUT_OPENNESS
 from edgedrowsy.state import Alert, EventKind, State
 
 Span = tuple[str, float, float]

@@ -5,10 +5,10 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from edgedrowsy import model_folder
-from edgedrowsy.backends.tensorrt import builder, store
 from edgedrowsy.cli import options
 from edgedrowsy.cli.errors import report_errors
+from edgedrowsy.runtime import model_folder
+from edgedrowsy.runtime.backends.tensorrt import builder, store
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -51,7 +51,7 @@ def _graphs(model: str) -> list[tuple[str, bytes]]:
     folder, names = model_folder.locate(model), (*model_folder.MODELS, "paper_eyelids")
     unexported = [folder / f"{name}.pt" for name in names if not model_folder.has(folder, name)]
     for checkpoint in filter(Path.exists, unexported):
-        from edgedrowsy.training.checkpoints import export_checkpoint
+        from edgedrowsy.lab.training.checkpoints import export_checkpoint
 
         export_checkpoint(checkpoint)
         print(f"Exported {checkpoint}")

@@ -9,7 +9,7 @@ import edgedrowsy
 from edgedrowsy import Monitor
 from edgedrowsy.cli import options
 from edgedrowsy.errors import BackendError
-from edgedrowsy.tables import markdown
+from edgedrowsy.io.markdown import markdown
 
 _PACKAGES = {
     **{"numpy": "Monitor", "onnxruntime": "Monitor", "av": "open_video", "rich": "the commands"},
@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    from edgedrowsy.backends.tensorrt import system
+    from edgedrowsy.runtime.backends.tensorrt import system
 
     rows = [
         ["Part", "For", "Found"],

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from edgedrowsy.cli import options
-from edgedrowsy.evaluation import Figure
+from edgedrowsy.lab.evaluation import Figure
 
 _SUITES = {
     "faces": "finding faces, false faces and eye centres, on photos",
@@ -68,8 +68,8 @@ def execute(arguments: argparse.Namespace) -> int:
 
 def _drowsiness(arguments: argparse.Namespace) -> None:
     from edgedrowsy.cli.progress import progress
-    from edgedrowsy.evaluation import drowsiness, drowsiness_report, folds, systems
-    from edgedrowsy.training import pvt
+    from edgedrowsy.lab.data import pvt
+    from edgedrowsy.lab.evaluation import drowsiness, drowsiness_report, folds, systems
 
     recordings, outcomes = pvt.load_recordings(arguments.data), {}
     all_folds = pvt.load_folds(arguments.data, recordings)
@@ -89,7 +89,7 @@ def _drowsiness(arguments: argparse.Namespace) -> None:
 
 def _voice(arguments: argparse.Namespace) -> None:
     from edgedrowsy.cli.voice.common import stages
-    from edgedrowsy.evaluation.voice import VoiceChecks
+    from edgedrowsy.lab.evaluation.voice import VoiceChecks
 
     for check in arguments.checks:
         with stages() as progress:
@@ -99,7 +99,7 @@ def _voice(arguments: argparse.Namespace) -> None:
 
 
 def _figures(arguments: argparse.Namespace) -> None:
-    from edgedrowsy.evaluation import alerts, clips, paper_eyelids, photos, traces
+    from edgedrowsy.lab.evaluation import alerts, clips, paper_eyelids, photos, traces
 
     evaluate = {
         "faces": photos.evaluate_faces,

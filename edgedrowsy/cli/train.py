@@ -3,8 +3,8 @@
 import argparse
 from pathlib import Path
 
-from edgedrowsy import model_folder
 from edgedrowsy.cli import options
+from edgedrowsy.runtime import model_folder
 
 STEPS = {"finder": 25_000, "tracker": 30_000, "eyelids": 32_000}  # Those of the shipped weights.
 
@@ -31,8 +31,8 @@ def execute(arguments: argparse.Namespace) -> int:
     import torch
 
     from edgedrowsy.cli.progress import progress
-    from edgedrowsy.training import drowsiness_model, image_models
-    from edgedrowsy.training.paper import models as paper
+    from edgedrowsy.lab.training import drowsiness_model, image_models
+    from edgedrowsy.lab.training.paper import models as paper
 
     torch.set_num_threads(arguments.threads)
     data, output, seed = arguments.data, arguments.output, arguments.seed

@@ -3,7 +3,7 @@
 import math
 from typing import Generic, TypeVar
 
-from edgedrowsy.timeline import SLACK_S
+from edgedrowsy.camera.timeline import SLACK_S
 
 TICKS_PER_S = 30
 TICKS_PER_STEP = 3

@@ -4,11 +4,11 @@ from collections import deque
 from collections.abc import Sequence
 from typing import Any
 
-from edgedrowsy.backends import Backend
+from edgedrowsy.driver.lids import Lids
 from edgedrowsy.drowsiness.clock import TICKS_PER_STEP, Resampler
 from edgedrowsy.drowsiness.coverage import Coverage
-from edgedrowsy.eyes.lids import Lids
-from edgedrowsy.model_folder import Model
+from edgedrowsy.runtime.backends import Backend
+from edgedrowsy.runtime.model_folder import Model
 
 
 class Stream:

@@ -8,10 +8,10 @@ from time import perf_counter
 import numpy as np
 from numpy.typing import NDArray
 
-from edgedrowsy.backends import Runner
+from edgedrowsy.camera.frames import Frame
 from edgedrowsy.face.track import Track
-from edgedrowsy.frames import Frame
-from edgedrowsy.netspec import EYE_SPANS
+from edgedrowsy.runtime.backends import Runner
+from edgedrowsy.runtime.netspec import EYE_SPANS
 
 _VISIBLE_SCORE, _STILL_VISIBLE_SCORE = 0.5, -0.5  # Logits; the gap stops flicker.
 # Sunglasses hide both eyes, so when the pair looks hidden, one eye must be plain to count as seen.

@@ -6,11 +6,11 @@ from functools import lru_cache
 
 import numpy as np
 
-from edgedrowsy.backends import Runner
+from edgedrowsy.camera.frames import Frame
 from edgedrowsy.face.track import Track
 from edgedrowsy.face.tracker import Tracker, holds_face
-from edgedrowsy.frames import Frame
-from edgedrowsy.netspec import FINDER_HEIGHT, FINDER_PIXELS, FINDER_STRIDE, MOST_CANDIDATES
+from edgedrowsy.runtime.backends import Runner
+from edgedrowsy.runtime.netspec import FINDER_HEIGHT, FINDER_PIXELS, FINDER_STRIDE, MOST_CANDIDATES
 
 _PROPOSE_SCORE = -1.0  # The finder's logit.
 _ACCEPT_SCORE = 3.5  # That plus the tracker's: the two nets are fooled by different things.

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from edgedrowsy import checks
+from edgedrowsy.camera.frames import Frame
 from edgedrowsy.face.track import Track
 from edgedrowsy.face.tracker import SURE_SCORE
-from edgedrowsy.frames import Frame
 
 Region = tuple[float, float, float, float]
 

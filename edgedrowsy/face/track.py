@@ -2,8 +2,8 @@
 
 import math
 
-from edgedrowsy.frames import Frame
-from edgedrowsy.netspec import TRACKER_HEIGHTS, eye_span
+from edgedrowsy.camera.frames import Frame
+from edgedrowsy.runtime.netspec import TRACKER_HEIGHTS, eye_span
 from edgedrowsy.state import Face
 
 _STEEPEST_ROLL = math.radians(75)

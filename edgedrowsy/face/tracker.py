@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from edgedrowsy.backends import Runner
+from edgedrowsy.camera.frames import Frame
 from edgedrowsy.face.track import Track
-from edgedrowsy.frames import Frame
-from edgedrowsy.netspec import TRACKER_HEIGHTS
+from edgedrowsy.runtime.backends import Runner
+from edgedrowsy.runtime.netspec import TRACKER_HEIGHTS
 
 # The tracker's logits.
 SURE_SCORE = 3.0

@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
-from edgedrowsy.calibration import WIDEST_EYELIDS
+from edgedrowsy.driver.calibration import WIDEST_EYELIDS
 from edgedrowsy.errors import DataError
 from edgedrowsy.eyes import UNITS_PER_ASPECT_RATIO
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from edgedrowsy.backends import Runner
+from edgedrowsy.camera.frames import Frame
 from edgedrowsy.eyes.eyelids import crop_eyes
 from edgedrowsy.face.track import Track
-from edgedrowsy.frames import Frame
 from edgedrowsy.paper.spec import EYE_SPANS
+from edgedrowsy.runtime.backends import Runner
 
 
 def remeasure(net: Runner, faces: Sequence[tuple[Frame, Track]]) -> None:

@@ -9,10 +9,10 @@ import cv2
 import dlib
 import numpy as np
 
+from edgedrowsy.camera.frames import Frame
 from edgedrowsy.errors import ModelError
 from edgedrowsy.face.track import Track
 from edgedrowsy.face.tracker import SURE_SCORE
-from edgedrowsy.frames import Frame
 
 _SPANS_PER_BOX = 2.73  # Makes 24% of the box's width 24 units.
 _SMALLEST_SHARE = 0.15  # Of the frame's shorter side, as for the default finder.

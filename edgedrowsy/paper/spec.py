@@ -1,7 +1,7 @@
 """What the paper's two CNNs read, as `netspec` says it for the default nets."""
 
 from edgedrowsy.drowsiness.clock import TICKS_PER_STEP
-from edgedrowsy.netspec import UNITS_PER_SPAN
+from edgedrowsy.runtime.netspec import UNITS_PER_SPAN
 
 EYE_PIXELS = 24  # One unit each.
 EYE_SPANS = EYE_PIXELS / UNITS_PER_SPAN

@@ -6,12 +6,12 @@ from itertools import islice
 
 import numpy as np
 
-from edgedrowsy.backends import Backend
+from edgedrowsy.driver.lids import Lids
 from edgedrowsy.drowsiness.clock import TICKS_PER_STEP
 from edgedrowsy.drowsiness.stream import Stream, TemporalModel
-from edgedrowsy.eyes.lids import Lids
-from edgedrowsy.model_folder import Model
 from edgedrowsy.paper.spec import CONTEXT_TICKS, EDGE_STEPS, EDGE_TICKS, WINDOW_STEPS
+from edgedrowsy.runtime.backends import Backend
+from edgedrowsy.runtime.model_folder import Model
 
 _WINDOW_TICKS = WINDOW_STEPS * TICKS_PER_STEP
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from edgedrowsy.netspec import UNITS_PER_SPAN
+from edgedrowsy.runtime.netspec import UNITS_PER_SPAN
 
 SPAN_PIXELS = 72
 HALF_WIDTH, TOP, BOTTOM = 3.0, -2.2, 4.0

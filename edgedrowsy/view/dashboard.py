@@ -10,9 +10,9 @@ import pygame
 from numpy.typing import NDArray
 from pygame import Rect, Surface
 
-from edgedrowsy.eyes.closures import SHUT_OPENNESS
-from edgedrowsy.frames import Frame
-from edgedrowsy.netspec import EYE_PIXELS, EYE_SPANS, eye_span
+from edgedrowsy.camera.frames import Frame
+from edgedrowsy.driver.closures import SHUT_OPENNESS
+from edgedrowsy.runtime.netspec import EYE_PIXELS, EYE_SPANS, eye_span
 from edgedrowsy.state import TIMESCALES_S, Alert, Face, State, Status
 
 SIZE = 960, 600

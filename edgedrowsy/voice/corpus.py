@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from edgedrowsy.errors import DataError
-from edgedrowsy.training.tables import read_table, refuse, to_numbers
+from edgedrowsy.lab.data.tables import read_table, refuse, to_numbers
 from edgedrowsy.voice.recording import Recording
 
 SPLITS = {"train": "train", "devel": "devel", "validation": "devel", "test": "test"}

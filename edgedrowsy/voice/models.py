@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 from typing import Any
 
-from edgedrowsy import model_folder
 from edgedrowsy.errors import ModelError
+from edgedrowsy.runtime import model_folder
 from edgedrowsy.voice.cache import FEATURES_VERSION
 from edgedrowsy.voice.quality.embedding import IVectors
 from edgedrowsy.voice.quality.system import QualitySystem

@@ -12,8 +12,8 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.model_selection import GroupKFold
 from sklearn.utils.validation import check_is_fitted
 
-from edgedrowsy import model_folder
 from edgedrowsy.errors import DataError
+from edgedrowsy.runtime import model_folder
 from edgedrowsy.voice.acoustics import tracks
 from edgedrowsy.voice.cache import FEATURES_VERSION, Arrays, Folder, fingerprint, pack, unpack
 from edgedrowsy.voice.metrics import regression

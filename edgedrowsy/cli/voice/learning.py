@@ -7,10 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from edgedrowsy import model_folder, voice
+from edgedrowsy import voice
 from edgedrowsy.cli.voice import common
 from edgedrowsy.errors import AudioError, DataError, ModelError
-from edgedrowsy.tables import markdown
+from edgedrowsy.io.markdown import markdown
+from edgedrowsy.runtime import model_folder
 from edgedrowsy.voice.metrics import SHUFFLED
 from edgedrowsy.voice.models import SYSTEMS, ArticulatoryNets, ReadingSystem
 from edgedrowsy.voice.recording import Progress, Recording

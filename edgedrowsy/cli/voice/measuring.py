@@ -5,7 +5,7 @@ import argparse
 from edgedrowsy import voice
 from edgedrowsy.cli.voice import common
 from edgedrowsy.errors import AudioError
-from edgedrowsy.tables import markdown
+from edgedrowsy.io.markdown import markdown
 from edgedrowsy.voice.recording import Recording, each
 
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from edgedrowsy.backends.onnx_runtime import OnnxRunner
 from edgedrowsy.errors import DataError
-from edgedrowsy.model_folder import batch_size
+from edgedrowsy.runtime.backends.onnx_runtime import OnnxRunner
+from edgedrowsy.runtime.model_folder import batch_size
 from edgedrowsy.voice import folds
 from edgedrowsy.voice.acoustics import tracks
 from edgedrowsy.voice.acoustics.framing import Indices

@@ -9,7 +9,7 @@ import torch
 from numpy.typing import NDArray
 from torch import nn
 
-from edgedrowsy.training.fitting import fast_precision, rate_share
+from edgedrowsy.lab.training.fitting import fast_precision, rate_share
 from edgedrowsy.voice.audio import HOP, Floats
 from edgedrowsy.voice.waveform.windows import LENGTH, Examples
 

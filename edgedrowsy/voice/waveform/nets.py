@@ -5,7 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from edgedrowsy.training.export import to_onnx
+from edgedrowsy.lab.training.export import to_onnx
 from edgedrowsy.voice.cache import Arrays
 from edgedrowsy.voice.waveform.windows import LENGTH
 

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import RegressorMixin, clone
 
-from edgedrowsy.backends import Runner, open_backend
-from edgedrowsy.model_folder import batch_size
+from edgedrowsy.runtime.backends import Runner, open_backend
+from edgedrowsy.runtime.model_folder import batch_size
 from edgedrowsy.voice import audio, folds
 from edgedrowsy.voice.acoustics import tracks
 from edgedrowsy.voice.acoustics.framing import Indices

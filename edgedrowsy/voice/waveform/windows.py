@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from edgedrowsy.backends import Runner
+from edgedrowsy.runtime.backends import Runner
 from edgedrowsy.voice import audio
 from edgedrowsy.voice.acoustics.framing import Indices, windows
 from edgedrowsy.voice.audio import HOP, Floats

@@ -1,0 +1,1 @@
+"""A camera's frames and timestamps: pixel formats, a frozen picture, the timeline."""

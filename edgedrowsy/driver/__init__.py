@@ -1,0 +1,1 @@
+"""What a driver is doing, from measurements over time: lids, closures, attention."""

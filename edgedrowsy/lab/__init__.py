@@ -1,0 +1,1 @@
+"""Data sets, training and evaluation. A `Monitor` never imports it."""

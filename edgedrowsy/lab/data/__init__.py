@@ -1,0 +1,1 @@
+"""Readers of the data folder's sets."""

@@ -1,0 +1,96 @@
+"""The drowsiness systems that are cross-validated: each turns a fold into its test predictions."""
+
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from edgedrowsy import Alert, Monitor
+from edgedrowsy.lab.data import pvt
+from edgedrowsy.lab.data.pvt import Fold, Recording
+from edgedrowsy.lab.evaluation.events import onsets
+from edgedrowsy.lab.evaluation.folds import SCORES, Results, System
+from edgedrowsy.lab.evaluation.traces import play_trace
+from edgedrowsy.lab.training import drowsiness_fit, drowsiness_model
+from edgedrowsy.lab.training.drowsiness_fit import Recipe
+from edgedrowsy.lab.training.drowsiness_net import DrowsinessNet
+from edgedrowsy.lab.training.paper import svm_proxy, temporal_fit
+from edgedrowsy.lab.training.replay import DISTORTIONS, Trace
+from edgedrowsy.runtime import model_folder
+
+DROWSY_ALERTS = "drowsy alerts"  # How many in each of the test subject's recordings.
+
+
+def build(name: str, recordings: Sequence[Recording], epochs: int) -> System:
+    if name in ("paper", "paper-no-context"):
+        return _paper_cnn(recordings, name == "paper", epochs)
+    if name == "svm-proxy":
+        return _svm_proxy(recordings)
+    return _default(
+        recordings,
+        Recipe(minute_only=True, other_trackers=0) if name == "default-60s" else Recipe(),
+    )
+
+
+def _paper_cnn(recordings: Sequence[Recording], context: bool, epochs: int) -> System:
+    shares = temporal_fit.slow_shares(recordings)
+
+    def run(fold: Fold) -> Results:
+        training = [r for r in recordings if fold.trains_on(r.subject)]
+        validation = [r for r in recordings if r.subject in fold.validation]
+        net, losses = temporal_fit.fit(training, validation, shares, context, epochs, fold.test)
+        logits = temporal_fit.predict(net, [r for r in recordings if r.subject == fold.test])
+        return {SCORES: logits.numpy(), "validation losses": np.array(losses)}
+
+    return run
+
+
+def _svm_proxy(recordings: Sequence[Recording]) -> System:
+    x = np.concatenate([svm_proxy.features(r) for r in recordings])
+    labels = pvt.labels(pvt.sample_medians(recordings))
+    subjects = np.concatenate([[r.subject] * len(r.sample_frames()) for r in recordings])
+
+    def run(fold: Fold) -> Results:
+        rest = subjects != fold.test
+        svms = [svm_proxy.fit(x[rest], column[rest], subjects[rest]) for column in labels.T]
+        return {SCORES: np.stack([svm.decision_function(x[~rest]) for svm in svms], axis=1)}
+
+    return run
+
+
+def _default(recordings: Sequence[Recording], recipe: Recipe) -> System:
+    """Its recipe is fixed, so like the paper's SVMs it trains on all 28 other subjects."""
+    lessons = drowsiness_fit.make_lessons(recordings, recipe, seed=0)
+
+    def run(fold: Fold) -> Results:
+        net = drowsiness_fit.fit(
+            [lesson for lesson in lessons if lesson.subject != fold.test], recipe
+        )
+        tests, rng = (
+            [r for r in recordings if r.subject == fold.test],
+            np.random.default_rng(fold.test),
+        )
+
+        def scores(recording: Recording, distortion: str) -> np.ndarray:
+            trace = DISTORTIONS[distortion](recording.eyelids, rng)
+            return net.head.linear(
+                drowsiness_fit.regressors(trace, recording.sample_frames(), recipe)
+            ).numpy()
+
+        names = [SCORES] if recipe.minute_only else DISTORTIONS
+        results = {name: np.concatenate([scores(r, name) for r in tests]) for name in names}
+        if not recipe.minute_only:
+            results[DROWSY_ALERTS] = _drowsy_alerts(net, tests)
+        return results
+
+    return run
+
+
+def _drowsy_alerts(net: DrowsinessNet, recordings: Sequence[Recording]) -> np.ndarray:
+    with tempfile.TemporaryDirectory() as folder:
+        model_folder.save(Path(folder), "drowsiness", drowsiness_model.to_model(net), {})
+        model_folder.complete(Path(folder))
+        monitor = Monitor(model=folder)
+    plays = (play_trace(monitor, Trace.steady(r.eyelids)) for r in recordings)
+    return np.array([len(onsets(states, Alert.DROWSY)) for states in plays])

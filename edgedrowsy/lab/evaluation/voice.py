@@ -1,0 +1,155 @@
+"""Checks the voice package on public speech. None of it has sleepiness labels."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from edgedrowsy import voice
+from edgedrowsy.lab.evaluation import Figure
+from edgedrowsy.runtime import model_folder
+from edgedrowsy.voice.reading.recogniser import DEFAULT
+from edgedrowsy.voice.recording import Progress, Recording
+from edgedrowsy.voice.system import System
+from edgedrowsy.voice.waveform.system import NETS
+
+_VOICESAUCE = {
+    **{"f0_hz": "strF0", "f1_hz": "sF1", "f2_hz": "sF2", "f3_hz": "sF3"},
+    **{"a1_db": "A1u", "a2_db": "A2u", "a3_db": "A3u", "cpp_db": "CPP"},
+    **{"h1_h2_db": "H1H2u", "h2_h4_db": "H2H4u", "h4_h2k_db": "H42Ku"},
+}
+_DEVELOPMENT = ("beijing_f3_50_a.flac", "cant_f6_40_b.flac", "hmong_m6_24_c.flac")
+_ENROLLED = 3  # Clips of each speaker; the others are to be identified.
+_WHISPER = "openai/whisper-tiny"
+
+
+class VoiceChecks:
+    def __init__(self, speech: Path, work: Path, progress: Progress | None = None) -> None:
+        self._speech, self._work, self._cache, self._progress = (
+            speech,
+            work,
+            work / "cache",
+            progress,
+        )
+
+    def voicesauce(self) -> Iterator[Figure]:
+        folder = self._speech / "voicesauce"
+        theirs = pd.read_csv(folder / "voicesauce_strf0_1ms.csv.gz").replace(0, np.nan)
+        theirs = theirs[theirs["t_ms"] % 10 == 0].drop_duplicates(["Filename", "t_ms"])
+        ours = pd.concat(
+            pd.DataFrame(voice.frame_features(folder / file))
+            .iloc[(rows["t_ms"] // 10).astype(int)]
+            .set_axis(rows.index)
+            for file, rows in theirs.groupby("Filename")
+        ).loc[theirs.index]
+        found = ours["f0_hz"][theirs["strF0"].notna()].notna()
+        yield Figure("VoiceSauce's frames that we find voiced", 100 * found.mean(), "%", len(found))
+        for name, column in _VOICESAUCE.items():
+            unit, size = ("%", theirs[column] / 100) if name.endswith("_hz") else ("dB", 1)
+            errors = (ours[name] - theirs[column]).abs() / size
+            held_out = errors[~theirs["Filename"].isin(_DEVELOPMENT)]
+            for clips, part in (("all clips", errors), ("held-out clips", held_out)):
+                yield Figure(f"{name}, median error, {clips}", part.median(), unit, part.count())
+
+    def ivectors(self) -> Iterator[Figure]:
+        background, read = self._corpus("librispeech_speakers"), self._corpus("librispeech_read")
+        speakers = pd.Series([recording.speaker for recording in read])
+        enrolled = (speakers.groupby(speakers).cumcount() < _ENROLLED).to_numpy()
+        for name in ("mfcc", "vqual"):
+            extractor = voice.IVectors(features=name, cache=self._cache, progress=self._progress)
+            vectors = extractor.fit(background).transform(read)
+            known = pd.DataFrame(vectors[enrolled]).groupby(speakers[enrolled].to_numpy()).mean()
+            likeness = vectors[~enrolled] @ known.T.to_numpy() / np.linalg.norm(known, axis=1)
+            right = known.index[likeness.argmax(axis=1)] == speakers[~enrolled].to_numpy()
+            yield Figure(
+                f"speakers identified, {name} i-vectors", 100 * right.mean(), "%", len(right)
+            )
+
+    def rate(self) -> Iterator[Figure]:
+        folder, rows = self._speech / "emodb", []
+        for file, marks in pd.read_csv(folder / "syllables.csv").groupby("file"):
+            rate = np.sum(marks["syllable"] != ".") / np.ptp(marks["start_s"].to_numpy())
+            entropy = voice.frame_features(folder / file, cache=self._cache)["entropy"].mean()
+            summary = voice.features(folder / file, cache=self._cache)
+            rows.append((rate, entropy, summary["entropy"], summary["syllables_per_s"]))
+        names = "mean entropy", "median entropy while speaking", "syllables_per_s"
+        for name, r in zip(names, np.corrcoef(np.transpose(rows))[0, 1:], strict=True):
+            yield Figure(f"r of the marked syllable rate with {name}", r, "", len(rows))
+
+    def quality(self, shuffles: int = 20) -> Iterator[Figure]:
+        yield from self._regression(voice.QualitySystem(), shuffles)
+
+    def waveform(self, shuffles: int = 3) -> Iterator[Figure]:
+        system = voice.WaveformSystem(pretrain=self._articulatory())
+        yield from self._regression(system, shuffles)
+        yield from self._regression(system.set_params(nets=NETS), 0, "six nets")
+        yield from self._regression(voice.WaveformSystem(), 0, "no pre-training")
+
+    def articulation(self) -> Iterator[Figure]:
+        nets = self._articulatory()
+        unseen = {"native": self._corpus("librispeech_read"), "learners": self._speechocean()[1]}
+        for who, recordings in unseen.items():
+            for name, share in nets.evaluate(recordings).items():
+                yield Figure(f"{name}, unseen {who}", 100 * share, "%")
+
+    def reading(self, shuffles: int = 20) -> Iterator[Figure]:
+        training, unseen = self._speechocean()
+        everyone = training + unseen
+        usual = voice.ReadingSystem(cache=self._cache, progress=self._progress)
+        variants = {
+            "default": usual,
+            "recognition errors alone": clone(usual).set_params(features=["asr"]),
+            "acoustic features alone": clone(usual).set_params(features=["acoustic"]),
+            "errors of two recognisers": clone(usual).set_params(
+                features=["asr"], recognisers=[DEFAULT, _WHISPER], language="en"
+            ),
+        }
+        scores = {name: system.cross_validate(everyone) for name, system in variants.items()}
+        scores["saved, on test speakers"] = self._saved(usual, training).evaluate(unseen)
+        for name, figures in scores.items():
+            for metric in ("unweighted_average_recall", "f1", "auc"):
+                yield Figure(
+                    f"reading, {name}: {metric}", figures[metric], "", int(figures["speakers"])
+                )
+        controls = (
+            usual.cross_validate(voice.shuffle_labels(everyone, n)) for n in range(shuffles)
+        )
+        yield from _controls("reading", [c["unweighted_average_recall"] for c in controls])
+
+    def _regression(self, system: System, shuffles: int, variant: str = "") -> Iterator[Figure]:
+        (training, unseen), name = self._speechocean(), f"{system.name} {variant}".strip()
+        system.set_params(cache=self._cache, progress=self._progress)
+        figures = self._saved(system, training, name).evaluate(unseen)
+        for metric in ("spearman_rho", "mean_absolute_error"):
+            yield Figure(f"{name}: {metric}", figures[metric], "", len(unseen))
+        controls = (clone(system).fit(voice.shuffle_labels(training, n)) for n in range(shuffles))
+        yield from _controls(name, [c.evaluate(unseen)["spearman_rho"] for c in controls])
+
+    def _saved(self, system: System, training: list[Recording], name: str = "") -> System:
+        system.fit(training).save(folder := self._work / (name or system.name))
+        return voice.load_model(folder, cache=self._cache, progress=self._progress)
+
+    def _articulatory(self) -> "voice.ArticulatoryNets":
+        if not model_folder.has(folder := self._work / "articulatory", model_folder.VOICE):
+            nets = voice.ArticulatoryNets(cache=self._cache, progress=self._progress)
+            nets.fit(self._corpus("librispeech_speakers")).save(folder)
+        return voice.load_model(folder, cache=self._cache, progress=self._progress)
+
+    def _corpus(self, name: str, label: str | None = None) -> list[Recording]:
+        return voice.load_corpus(self._speech / name / "metadata.csv", label)
+
+    def _speechocean(self) -> tuple[list[Recording], list[Recording]]:
+        """Every third speaker is for testing."""
+        corpus = self._corpus("speechocean", "total")
+        test = set(sorted({str(recording.speaker) for recording in corpus})[::3])
+        return [r for r in corpus if r.speaker not in test], [
+            r for r in corpus if r.speaker in test
+        ]
+
+
+def _controls(name: str, scores: list[float]) -> Iterator[Figure]:
+    if scores:
+        yield Figure(f"{name}, shuffled labels: mean", float(np.mean(scores)), "", len(scores))
+        yield Figure(f"{name}, shuffled labels: best", max(scores), "", len(scores))

@@ -1,0 +1,75 @@
+"""Plays recorded eyelids through the run-time baseline and clock, to get the model's input."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from edgedrowsy.driver.calibration import Calibration
+from edgedrowsy.driver.lids import Lids
+from edgedrowsy.drowsiness.clock import TICKS_PER_S, TICKS_PER_STEP, Resampler
+
+
+class Trace(NamedTuple):
+    """Eyelids as a tracker delivered them."""
+
+    eyelids: np.ndarray  # (frames, 2); NaN is unseen.
+    times: np.ndarray
+
+    @classmethod
+    def steady(cls, eyelids: np.ndarray, rate: float = TICKS_PER_S) -> "Trace":
+        return cls(eyelids, np.arange(len(eyelids)) / rate)
+
+    def frames(self) -> Iterator[tuple[float | None, float | None, float]]:
+        for (right, left), time in zip(self.eyelids.tolist(), self.times.tolist(), strict=True):
+            yield right if right == right else None, left if left == left else None, time
+
+
+def model_input(trace: Trace) -> tuple[Tensor, Tensor]:
+    """The relative eyelid distance at each tick, and each step's weight."""
+    lids, resampler, values, seen = Lids(Calibration()), Resampler(1.0), [], []
+    for right, left, time in trace.frames():
+        lids.update(right, left, time)
+        unseen, new, held = resampler.update(lids.relative, time)
+        values += [held] * unseen + new
+        seen += [0.0] * unseen + [1.0] * len(new)
+    ticks = len(values) // TICKS_PER_STEP * TICKS_PER_STEP
+    return torch.tensor(values[:ticks]), torch.tensor(seen[:ticks]).view(-1, TICKS_PER_STEP).mean(1)
+
+
+def _gaps(eyelids: np.ndarray, longest_s: float, rng: np.random.Generator) -> Trace:
+    """A tenth of the time goes missing, in spells of up to `longest_s`."""
+    longest = max(round(longest_s * TICKS_PER_S), 1)
+    spell = np.repeat(np.arange(len(eyelids)), rng.integers(1, longest + 1, len(eyelids)))
+    missing = (rng.random(len(eyelids)) < 0.1)[spell[: len(eyelids)]]
+    return Trace.steady(np.where(missing[:, None], np.nan, eyelids))
+
+
+def _at_rate(eyelids: np.ndarray, every: int) -> Trace:
+    frames = np.unique(np.r_[np.arange(0, len(eyelids), every), len(eyelids) - 1])
+    return Trace(eyelids[frames], frames / TICKS_PER_S)
+
+
+# The ways in which another tracker or camera would have delivered the same eyes.
+DISTORTIONS: dict[str, Callable[[np.ndarray, np.random.Generator], Trace]] = {
+    "as recorded": lambda x, _: Trace.steady(x),
+    "scaled by 0.7": lambda x, _: Trace.steady(0.7 * x),
+    "scaled by 1.3": lambda x, _: Trace.steady(1.3 * x),
+    "offset by 0.5": lambda x, _: Trace.steady(x + 0.5),
+    "noise of σ 0.15": lambda x, rng: Trace.steady(x + rng.normal(0, 0.15, x.shape)),
+    "15 frames a second": lambda x, _: _at_rate(x, 2),
+    "10% of frames missing": lambda x, rng: _gaps(x, 0, rng),
+    "10% missing, in spells": lambda x, rng: _gaps(x, 3, rng),
+}
+
+
+def another_tracker(eyelids: np.ndarray, rng: np.random.Generator) -> Trace:
+    """A random mix of distortions, for training."""
+    floor = rng.choice([0.0, rng.uniform(0, 0.6)])
+    noise = rng.normal(0, rng.uniform(0, 0.2), eyelids.shape)
+    eyelids = (floor + eyelids * (1 - floor / 6)) * rng.uniform(0.75, 1.3) + noise
+    if rng.random() < 0.3:
+        eyelids = _gaps(eyelids, rng.choice([0, 1, 3]), rng).eyelids
+    return _at_rate(eyelids, rng.choice([1, 2, 3], p=[0.6, 0.3, 0.1]))

@@ -1,0 +1,1 @@
+"""What runs the nets: backends, model folders, the nets' layouts, latency."""
