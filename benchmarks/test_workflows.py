@@ -1,4 +1,4 @@
-"""Fleet analysis on one and two workers, and frames beside a broker that comes and goes."""
+"""Fleet analysis on one and two workers, replay, and frames beside a broker that comes and goes."""
 
 import os
 from contextlib import closing
@@ -8,6 +8,9 @@ from footage import player, there_and_back
 from race import Timing, race
 from test_processes import process, write_h264
 
+from edgedrowsy import Monitor, open_video
+from edgedrowsy.io.jsonl import LogWriter
+from edgedrowsy.io.setup import Setup
 from edgedrowsy.vehicle.mqtt import MqttOutput
 
 
@@ -52,3 +55,24 @@ def test_a_broker_outage(benchmark, report, driver_frames, tmp_path):
     report.add("with MQTT, broker", times)
     worst = max(times["down"]["p99_ms"], times["restarted"]["p99_ms"])
     report.goal("99% with the broker down or back / up", worst / times["up"]["p99_ms"], at_most=1.2)
+
+
+def test_replay(benchmark, report, clips, tmp_path):
+    """The command, start-up included, on an hour's log: a real clip over and over."""
+    with Monitor() as monitor, open_video(clips / "blinks_2.avi") as video:
+        seen = [monitor.update(*frame).measurement for frame in video]
+    for rate in 15, 25, 30:
+        with Monitor() as monitor, (tmp_path / f"{rate}.jsonl").open("w") as file:
+            writer = LogWriter(file, "an hour", Setup())
+            for index in range(3600 * rate):
+                writer.write(monitor.replay(seen[index % len(seen)]._replace(time=index / rate)))
+    contenders = {
+        rate: process("-m", "edgedrowsy", "replay", tmp_path / f"{rate}.jsonl")
+        for rate in (15, 25, 30)
+    }
+    times = race(benchmark, contenders, rounds=3, calls=1)
+    report.add("replay of an hour, frames a second", times)
+    for rate, time in times.items():
+        report.goal(
+            f"Replay over real time at {rate} a second", 3.6e6 / time["wall_ms"], at_least=1000
+        )

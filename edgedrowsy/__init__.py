@@ -5,10 +5,12 @@ import os
 from edgedrowsy.alerts.settings import AlertSettings
 from edgedrowsy.driver.calibration import Calibration
 from edgedrowsy.errors import BackendError, ModelError, VideoError
-from edgedrowsy.io.video import VideoFrame, open_video
+from edgedrowsy.io.sources import open_video
+from edgedrowsy.io.video import VideoFrame
 from edgedrowsy.monitor import Monitor, MonitorGroup
+from edgedrowsy.records import Camera, Cause, Event, EventKind, Face, Measurement
 from edgedrowsy.runtime.latency import Latency, ModuleLatency
-from edgedrowsy.state import Alert, Event, EventKind, Face, State, Status
+from edgedrowsy.state import Alert, Reason, State, Status
 
 __version__ = "0.1.0"
 
@@ -22,14 +24,18 @@ __all__ = [
     "AlertSettings",
     "BackendError",
     "Calibration",
+    "Camera",
+    "Cause",
     "Event",
     "EventKind",
     "Face",
     "Latency",
+    "Measurement",
     "ModelError",
     "ModuleLatency",
     "Monitor",
     "MonitorGroup",
+    "Reason",
     "State",
     "Status",
     "VideoError",

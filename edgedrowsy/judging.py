@@ -1,120 +1,165 @@
-"""Everything that is known about one driver over time, and the `State` that sums it up."""
+"""From a `Measurement` to a `State`. It knows no pixel, file or wall clock."""
 
 import copy
+from collections.abc import Callable
 
-from edgedrowsy.alerts.policy import AlertPolicy, Observation
+from edgedrowsy.alerts.policy import AlertPolicy
 from edgedrowsy.alerts.settings import AlertSettings
-from edgedrowsy.camera.timeline import SLACK_S, Timeline
+from edgedrowsy.camera.timeline import FAULT_S, Timeline
+from edgedrowsy.driver.behaviour import Driver
 from edgedrowsy.driver.calibration import Calibration
-from edgedrowsy.driver.closures import FAULT_S
-from edgedrowsy.driver.lids import Lids
-from edgedrowsy.driver.road import Road
-from edgedrowsy.driver.yawns import YawnTimer
 from edgedrowsy.drowsiness.stream import Stream
-from edgedrowsy.state import Alert, Event, Eyelids, Face, State, Status
+from edgedrowsy.records import UNSEEN, Behaviour, Camera, Cause, Event, EventKind, Measurement, make
+from edgedrowsy.state import (
+    NO_ALERTS,
+    NO_REASONS,
+    Alert,
+    Alerts,
+    Reason,
+    Reasons,
+    State,
+    Status,
+    edges,
+    fatigue,
+)
 
-UNSEEN: Eyelids = (None, None)
 _LATE_S = 0.5  # A poll sooner than this after a frame has merely come between two frames.
+_SILENT, _TRACKING = Camera.SILENT, Status.TRACKING  # Looking up a member is slow.
+_STATUSES = {Cause.NO_FACE: Status.NO_FACE, Cause.EYES_HIDDEN: Status.EYES_HIDDEN}
+_NOTHING_YET = State(
+    0.0, Status.CAMERA_FAULT, None, UNSEEN, None, None, None, 0.0, 0.0, (), NO_ALERTS
+)
 
 
-class Driver:
-    def __init__(self, stream: Stream, settings: AlertSettings, calibration: Calibration) -> None:
-        self.timeline, self.stream, self.lids = Timeline(), stream, Lids(calibration)
-        self.state = State(
-            0.0, Status.CAMERA_FAULT, None, UNSEEN, None, None, None, 0.0, 0.0, (), frozenset()
-        )
-        self._settings, self._policy = settings, AlertPolicy(settings)
-        self._road, self._yawns = Road(calibration, settings), YawnTimer()
-        self._observation = Observation(0.0)
-        self._seen: tuple[Status, Face | None, Eyelids, tuple[Event, ...], bool]
+class Judge:
+    """One camera's judging. The temporal model runs between `observe` and `conclude`."""
 
-    @property
-    def calibration(self) -> Calibration:
-        return Calibration(*self.lids.baseline.levels(), *self._road.pose())
-
-    def observe(
-        self, status: Status, eyelids: Eyelids, face: Face | None = None, mouth: float | None = None
+    def __init__(
+        self, new_stream: Callable[[], Stream], settings: AlertSettings, calibration: Calibration
     ) -> None:
-        """Take what the newest frame showed. `conclude` follows once the temporal model has run."""
-        timeline, lids = self.timeline, self.lids
-        failed = status is Status.CAMERA_FAULT or timeline.interval_s > FAULT_S - SLACK_S
-        events = lids.interrupt() if failed else ()
-        events += lids.update(*eyelids, timeline.now) + self._yawns.update(mouth, timeline.now)
-        if events:
-            at = timeline.callers_time
-            events = tuple(Event(kind, at(start), at(end)) for kind, start, end in events)
-        self.stream.feed(lids, timeline.now)
-        self._seen = status, face, eyelids, events, failed
+        self._new_stream, self.settings = new_stream, settings
+        self.timeline, self.stream = Timeline(), new_stream()
+        self.driver, self._policy = Driver(settings, calibration), AlertPolicy(settings)
+        self.state = _NOTHING_YET  # The newest frame's.
+        self._blind: Cause | None = Cause.NO_FRAMES
+        self._occupant: int | None = None
+        self._since = 0.0  # When this driver took the seat.
+        self._reported = self._polled = NO_ALERTS  # What the frame loop, and anyone, last heard.
 
-    def conclude(self, time: float, speed_kmh: float | None) -> None:
-        status, face, eyelids, events, failed = self._seen
-        now, openness, slow = self.timeline.now, self.lids.openness, self.timeline.slow
-        head_away = None
-        if face is not None:
-            if self.lids.closure.since is None and self._settings.is_moving(speed_kmh):
-                self._road.learn(face.yaw, face.pitch, now)
-            head_away = self._road.is_away(face.yaw, face.pitch)
-        coverage, perclos, enough = self.stream.coverage.read()
-        probabilities, level = (
-            (self.stream.probabilities, self.stream.level) if enough else (None, None)
-        )
-        observation = Observation(
-            now,
-            openness is not None and not slow,
-            self.lids.closure.shut_s(now),
-            head_away,
-            probabilities,
-            speed_kmh,
-            failed,
-            bool(face and head_away and self._road.is_down(face.pitch)),
-        )
-        alerts, self._observation = self._policy.update(observation), observation
-        if slow and Alert.UNAVAILABLE in alerts:
-            status = Status.CAMERA_FAULT
-        if openness is not None:
-            openness = min(max(openness, 0.0), 1.0)
-        self.state = State(
-            time,
-            status,
-            face,
-            eyelids,
-            openness,
-            probabilities,
-            level,
-            coverage,
-            perclos,
-            events,
-            alerts,
-            None if face is None else not head_away,
-            None if face is None else self._policy.distraction,
-        )
+    def observe(self, seen: Measurement) -> Behaviour | None:
+        """None if there is no new frame to judge."""
+        timeline = self.timeline
+        if seen.camera is _SILENT or not timeline.advance(seen.time):
+            return None
+        earlier: tuple[Event, ...] = ()
+        if seen.occupant != self._occupant and seen.occupant is not None:
+            if self._occupant is not None:
+                earlier = self._change_driver()
+            self._occupant = seen.occupant
+        doing = self.driver.observe(seen, timeline)
+        self.stream.feed(doing, timeline.now - self._since)
+        return doing._replace(events=earlier + doing.events) if earlier else doing
+
+    def _change_driver(self) -> tuple[Event, ...]:
+        now, unfinished = self.timeline.now, self.driver.leave()
+        self.driver, self.stream = Driver(self.settings, Calibration()), self._new_stream()
+        self._policy.new_driver()
+        self._since = now
+        return *unfinished, Event(EventKind.DRIVER_CHANGE, now, now)
+
+    def conclude(self, seen: Measurement, doing: Behaviour | None) -> State:
+        if doing is not None:
+            state = self.state = self._state(seen, doing)
+            self._blind = doing.blind
+        elif seen.camera is Camera.SILENT:
+            state = self._without_frame(seen, self.timeline.silence_s(seen.time), self._reported)
+        elif (stalled_s := self.timeline.stalled_s) > FAULT_S:
+            state = self._without_frame(seen, stalled_s, self._reported)
+        else:  # A repeated time: the last state again, without what happened on that frame.
+            state, (raised, cleared) = self.state, edges(self._reported, self.state.alerts)
+            if state.events or (state.raised, state.cleared) != (raised, cleared):
+                state = state._replace(events=(), raised=raised, cleared=cleared)
+        self._reported = self._polled = state.alerts
+        return state
 
     def poll(self, time: float) -> State:
-        """What holds if no frame has come by `time`. Later frames are judged as if nobody asked."""
-        silent_s = self.timeline.silence_s(time)
-        now, failed = self.timeline.now + silent_s, silent_s > FAULT_S - SLACK_S
-        coverage, perclos, enough = self.stream.coverage.read(silent_s)
-        state = self.state._replace(time=time, coverage=coverage, perclos=perclos, events=())
-        if not enough:
-            state = state._replace(probabilities=None, level=None)
-        if silent_s == 0:
-            return state
-        if silent_s > _LATE_S:
-            state = state._replace(
-                status=Status.CAMERA_FAULT,
-                face=None,
-                eyelids=UNSEEN,
-                openness=None,
-                facing_road=None,
-                distraction=None,
-            )
-        shut_s = 0.0 if failed else self.lids.closure.shut_s(now)
-        observation = self._observation._replace(
-            now=now,
-            eyes_seen=False,
-            shut_s=shut_s,
-            head_away=None,
-            probabilities=state.probabilities,
-            camera_failed=failed,
+        """A watchdog's look. The frame loop's states stay as if nobody had asked, edges and all."""
+        seen = Measurement(time, None, Camera.SILENT)
+        state = self._without_frame(seen, self.timeline.silence_s(time), self._polled)
+        self._polled = state.alerts
+        return state
+
+    def _state(self, seen: Measurement, doing: Behaviour) -> State:
+        coverage, perclos, probabilities, level = self.stream.read()
+        active, muted = self._policy.update(doing, fatigue(probabilities))
+        alerts, reasons = self._explain(active) if active else (NO_ALERTS, NO_REASONS)
+        face, blind, openness, events = seen.face, doing.blind, doing.openness, doing.events
+        if openness is None:
+            status = _STATUSES.get(blind, Status.CAMERA_FAULT)  # type: ignore[arg-type]
+        else:
+            # Eyes that are seen but prove nothing are a fault only once that has lasted.
+            faulty = blind is not None and Alert.UNAVAILABLE in alerts
+            status = Status.CAMERA_FAULT if faulty else _TRACKING
+            openness = 0.0 if openness < 0 else openness if openness < 1 else 1.0
+        if events:
+            at = self.timeline.callers_time
+            events = tuple(Event(kind, at(start), at(end)) for kind, start, end in events)
+        raised, cleared = edges(self._reported, alerts)
+        return make(
+            State,
+            (
+                seen.time,
+                status,
+                face,
+                UNSEEN if openness is None else seen.eyelids,
+                openness,
+                probabilities,
+                level,
+                coverage,
+                perclos,
+                events,
+                alerts,
+                None if face is None else not doing.head_away,
+                None if face is None else self._policy.distraction.progress,
+                raised,
+                cleared,
+                muted,
+                reasons,
+                seen,
+            ),
         )
-        return state._replace(alerts=copy.deepcopy(self._policy).update(observation))
+
+    def _explain(self, active: dict[Alert, Reason]) -> tuple[Alerts, Reasons]:
+        """An alert's `since` is set once, on the caller's clock as it then stands."""
+        known, at = self.state.reasons, self.timeline.callers_time
+        reasons = {
+            alert: Reason(known[alert].since if alert in known else at(since), cause)
+            for alert, (since, cause) in active.items()
+        }
+        return frozenset(reasons), Reasons(reasons)
+
+    def _without_frame(self, seen: Measurement, silent_s: float, before: Alerts) -> State:
+        """The last frame's state, carried `silent_s` further. It changes nothing."""
+        state, last = self.state, self.state.measurement
+        coverage, perclos, probabilities, level = self.stream.read(silent_s)
+        if silent_s:
+            speed_kmh = last.speed_kmh if last and seen.speed_kmh is None else seen.speed_kmh
+            why = Cause.NO_FRAMES if seen.camera is Camera.SILENT else Cause.STOPPED_CLOCK
+            blind = why if silent_s > _LATE_S else self._blind
+            doing = self.driver.suppose(self.timeline.now + silent_s, silent_s, speed_kmh, blind)
+            active, muted = copy.deepcopy(self._policy).update(doing, fatigue(probabilities))
+            alerts, reasons = self._explain(active)
+            state = state if silent_s <= _LATE_S else _NOTHING_YET
+            state = state._replace(alerts=alerts, muted=muted, reasons=reasons)
+        raised, cleared = edges(before, state.alerts)
+        return state._replace(
+            time=seen.time,
+            probabilities=probabilities,
+            level=level,
+            coverage=coverage,
+            perclos=perclos,
+            events=(),
+            raised=raised,
+            cleared=cleared,
+            measurement=seen,
+        )

@@ -1,25 +1,74 @@
-"""The public monitors. They check arguments and hold the lock; `pipeline.py` does the work."""
+"""The public monitors, and the wiring: frames to measurements, and measurements to states.
 
+The paper's "eye image" and "eyelids distance" modules run in `_see`, its "drowsiness" in `_judge`.
+"""
+
+import math
 import operator
 import os
 import threading
+import weakref
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeVar
+from time import perf_counter
+from typing import Any, NamedTuple, TypeVar
 
 from edgedrowsy import checks
 from edgedrowsy.alerts.settings import AlertSettings
 from edgedrowsy.camera.frames import FrameFormat
 from edgedrowsy.driver.calibration import Calibration
-from edgedrowsy.face.seat import check_region
-from edgedrowsy.pipeline import Arrival, Pipeline
+from edgedrowsy.drowsiness.stream import TemporalModel
+from edgedrowsy.face.region import Region, check_region
+from edgedrowsy.judging import Judge
+from edgedrowsy.paper.stream import PaperTemporalModel
+from edgedrowsy.records import Camera, Measurement
 from edgedrowsy.runtime import model_folder
-from edgedrowsy.runtime.backends import open_backend
+from edgedrowsy.runtime.backends import Backend, open_backend
 from edgedrowsy.runtime.latency import BUDGETS_MS, Latency, Stopwatch
+from edgedrowsy.seeing import View, Vision
 from edgedrowsy.state import State
 
 MOST_CAMERAS = 1024
 Image = Any  # A numpy array, an object with `__cuda_array_interface__`, or None.
 _Self = TypeVar("_Self", bound="_Cameras")
+
+
+class _Setup(NamedTuple):
+    """One camera's options, checked."""
+
+    layout: FrameFormat
+    region: Region | None
+    settings: AlertSettings
+    calibration: Calibration
+
+    @classmethod
+    def of(
+        cls,
+        pixel_format: str | None,
+        rotation: int,
+        bit_depth: int | None,
+        driver_region: Sequence[float] | None,
+        driver_side: str | None,
+        settings: object,
+        calibration: object,
+    ) -> "_Setup":
+        if not isinstance(settings, AlertSettings | None):
+            raise TypeError(f"settings must be AlertSettings, not {type(settings).__name__}")
+        if isinstance(calibration, Mapping):
+            calibration = Calibration.from_dict(calibration)
+        if not isinstance(calibration, Calibration | None):
+            raise TypeError(f"calibration must be a Calibration, not {type(calibration).__name__}")
+        return cls(
+            FrameFormat(pixel_format, rotation, bit_depth),
+            check_region(driver_region, driver_side),
+            settings or AlertSettings(),
+            calibration or Calibration(),
+        )
+
+
+class _Nets(NamedTuple):
+    backend: Backend
+    vision: Vision
+    temporal: TemporalModel
 
 
 class _Cameras:
@@ -32,55 +81,80 @@ class _Cameras:
         face_stage: str,
         device: int | None,
         engines: str | os.PathLike[str] | None,
-        cameras: Sequence[Mapping[str, Any]],
+        setups: Sequence[_Setup],
     ) -> None:
         if face_stage not in ("default", "paper"):
             raise ValueError(f"face_stage must be 'default' or 'paper', not {face_stage!r}")
         if face_stage == "paper" and backend == "tensorrt":
             raise ValueError("face_stage='paper' runs on the CPU only")
-        self._formats = [
-            FrameFormat(camera["pixel_format"], camera["rotation"], camera["bit_depth"])
-            for camera in cameras
-        ]
-        self._regions = [check_region(camera["driver_region"]) for camera in cameras]
-        self._settings = [_check_settings(camera["settings"]) for camera in cameras]
-        calibrations = [_check_calibration(camera["calibration"]) for camera in cameras]
-        self._lock = threading.Lock()
+        self._setups, self._lock, n = setups, threading.Lock(), len(setups)
         self._watches = {name: Stopwatch(budget) for name, budget in BUDGETS_MS.items()}
         folder = model_folder.locate(model)
-        runs_on = open_backend(backend, os.fspath(model), len(cameras), device, engines)
-        pipeline = Pipeline(folder, runs_on, len(cameras), face_stage, self._watches)
-        self._pipeline: Pipeline | None = pipeline
-        self._cameras = list(
-            map(
-                pipeline.new_camera,
-                range(len(cameras)),
-                self._regions,
-                self._settings,
-                calibrations,
-            )
-        )
+        runs_on = open_backend(backend, os.fspath(model), n, device, engines)
+        vision = Vision(folder, runs_on, n, face_stage)
+        graphs = model_folder.load(folder, "drowsiness")
+        temporal = PaperTemporalModel if graphs.settings["kind"] == "paper" else TemporalModel
+        self._nets: _Nets | None = _Nets(runs_on, vision, temporal(graphs, runs_on, n))
+        self._views = [View(setup.region) for setup in setups]
+        self._judges = [self._new_judge(i, setup.calibration) for i, setup in enumerate(setups)]
 
-    def _open_pipeline(self) -> Pipeline:
-        if self._pipeline is None:
+    def _open_nets(self) -> _Nets:
+        if self._nets is None:
             raise ValueError("the monitor is closed")
-        return self._pipeline
+        return self._nets
 
-    def _arrival(self, index: int, image: Image, time: float, speed_kmh: float | None) -> Arrival:
-        return (
-            self._cameras[index],
-            None
-            if image is None
-            else self._open_pipeline().backend.frame(image, self._formats[index]),
-            checks.finite("time", time),
-            None if speed_kmh is None else checks.optional("speed_kmh", speed_kmh),
-        )
+    def _new_judge(self, index: int, calibration: Calibration) -> Judge:
+        # Weakly, so that `close` releases the models though the calibration stays readable.
+        temporal = weakref.proxy(self._open_nets().temporal)
+        return Judge(lambda: temporal.new_stream(index), self._setups[index].settings, calibration)
+
+    def _see(
+        self, images: Sequence[Image], times: Sequence[float], speeds_kmh: Sequence[float | None]
+    ) -> list[Measurement]:
+        """Every argument is checked before anything changes."""
+        (backend, vision, _), started = self._open_nets(), perf_counter()
+        arrivals, sightings, measurements = [], [], []
+        for i, setup in enumerate(self._setups):
+            frame = None if images[i] is None else backend.frame(images[i], setup.layout)
+            speed_kmh = (
+                None if speeds_kmh[i] is None else checks.optional("speed_kmh", speeds_kmh[i])
+            )
+            arrivals.append((i, frame, checks.finite("time", times[i]), speed_kmh))
+        for i, frame, time, speed_kmh in arrivals:
+            view, judge = self._views[i], self._judges[i]
+            if frame is not None and (now := judge.timeline.now_at(time)) is not None:
+                moving = None if speed_kmh is None else judge.settings.is_moving(speed_kmh)
+                view.seat.advance(now, moving, "microsleep" in judge.state.alerts)
+                sightings.append((view, frame, now))
+        if sightings:
+            net_s = vision.see(sightings)
+            self._watches["eye_image"].add(perf_counter() - started - net_s)
+            if net_s:
+                self._watches["eyelids"].add(net_s)
+        for i, frame, time, speed_kmh in arrivals:
+            measurements.append(self._views[i].measure(frame, time, speed_kmh))
+        return measurements
+
+    def _judge(self, measurements: Sequence[Measurement]) -> list[State]:
+        """Frames, another tracker's eyelids and logs all come through here."""
+        temporal, observed, streams, states = self._open_nets().temporal, [], [], []
+        for i, judge in enumerate(self._judges):
+            observed.append((judge, measurements[i], judge.observe(measurements[i])))
+            if judge.stream.waiting:
+                streams.append(judge.stream)
+        if streams:
+            started = perf_counter()
+            temporal.advance(streams)
+            self._watches["drowsiness"].add(perf_counter() - started)
+        for judge, measurement, behaviour in observed:
+            states.append(judge.conclude(measurement, behaviour))
+        return states
 
     def _reset(self, indices: Sequence[int]) -> None:
         with self._lock:
-            new_camera = self._open_pipeline().new_camera
             for i in indices:
-                self._cameras[i] = new_camera(i, self._regions[i], self._settings[i], Calibration())
+                self._judges[i] = self._new_judge(i, Calibration())
+                self._views[i] = View(self._setups[i].region)
 
     @property
     def latency(self) -> Latency:
@@ -91,7 +165,7 @@ class _Cameras:
     def close(self) -> None:
         """Release the models. Latency and calibration can still be read."""
         with self._lock:
-            self._pipeline = None
+            self._nets = None
 
     def __enter__(self: _Self) -> _Self:
         return self
@@ -114,24 +188,20 @@ class Monitor(_Cameras):
         pixel_format: str | None = None,
         rotation: int = 0,
         driver_region: Sequence[float] | None = None,
+        driver_side: str | None = None,
         bit_depth: int | None = None,
         settings: AlertSettings | None = None,
         calibration: Calibration | Mapping[str, Any] | None = None,
     ) -> None:
-        camera = {
-            "pixel_format": pixel_format,
-            "rotation": rotation,
-            "driver_region": driver_region,
-            "bit_depth": bit_depth,
-            "settings": settings,
-            "calibration": calibration,
-        }
-        super().__init__(model, backend, face_stage, device, engines, [camera])
+        setup = _Setup.of(
+            pixel_format, rotation, bit_depth, driver_region, driver_side, settings, calibration
+        )
+        super().__init__(model, backend, face_stage, device, engines, [setup])
 
     def update(self, image: Image, time: float, *, speed_kmh: float | None = None) -> State:
-        """Take a frame. `time` is in seconds, from any origin; `image=None` is `poll(time)`."""
+        """Take a frame. `time` is in seconds, from any origin; `image=None` says that none came."""
         with self._lock:
-            return self._open_pipeline().take_frames([self._arrival(0, image, time, speed_kmh)])[0]
+            return self._judge(self._see((image,), (time,), (speed_kmh,)))[0]
 
     def update_eyelids(
         self,
@@ -145,11 +215,18 @@ class Monitor(_Cameras):
         eyelids = checks.optional("right", right), checks.optional("left", left)
         time, speed_kmh = checks.finite("time", time), checks.optional("speed_kmh", speed_kmh)
         with self._lock:
-            return self._open_pipeline().take_eyelids(self._cameras[0], eyelids, time, speed_kmh)
+            return self._judge((Measurement(time, speed_kmh, Camera.EXTERNAL, eyelids),))[0]
+
+    def replay(self, measurement: Measurement) -> State:
+        """Judge a `state.measurement` again, without its pixels."""
+        with self._lock:
+            return self._judge((_check_measurement(measurement),))[0]
 
     def poll(self, time: float) -> State:
         """The state at `time` if no frame has come. Safe from a watchdog thread."""
-        return self.update(None, time)
+        with self._lock:
+            self._open_nets()
+            return self._judges[0].poll(checks.finite("time", time))
 
     def reset(self) -> None:
         """Start again, with a new driver and a new clock."""
@@ -159,7 +236,7 @@ class Monitor(_Cameras):
     def calibration(self) -> Calibration:
         """What has been learnt about this driver; pass it to a later `Monitor`."""
         with self._lock:
-            return self._cameras[0].driver.calibration
+            return self._judges[0].driver.calibration
 
 
 class MonitorGroup(_Cameras):
@@ -177,6 +254,7 @@ class MonitorGroup(_Cameras):
         pixel_format: str | Sequence[str | None] | None = None,
         rotation: int | Sequence[int] = 0,
         driver_region: Sequence[Any] | None = None,
+        driver_side: str | Sequence[str | None] | None = None,
         bit_depth: int | Sequence[int | None] | None = None,
         settings: AlertSettings | Sequence[AlertSettings | None] | None = None,
         calibration: Calibration | Mapping[str, Any] | Sequence[Any] | None = None,
@@ -188,23 +266,17 @@ class MonitorGroup(_Cameras):
         options = {
             "pixel_format": pixel_format,
             "rotation": rotation,
-            "driver_region": driver_region,
             "bit_depth": bit_depth,
+            "driver_region": driver_region,
+            "driver_side": driver_side,
             "settings": settings,
             "calibration": calibration,
         }
-        lists = {
-            name: _one_each(name, value, n) if isinstance(value, list | tuple) else [value] * n
+        lists = [
+            _one_each(name, value, n) if isinstance(value, list | tuple) else [value] * n
             for name, value in options.items()
-        }
-        super().__init__(
-            model,
-            backend,
-            face_stage,
-            device,
-            engines,
-            [{k: v[i] for k, v in lists.items()} for i in range(n)],
-        )
+        ]
+        super().__init__(model, backend, face_stage, device, engines, list(map(_Setup.of, *lists)))
 
     def update(
         self,
@@ -214,16 +286,21 @@ class MonitorGroup(_Cameras):
         speeds_kmh: Sequence[float | None] | None = None,
     ) -> list[State]:
         """Take one frame, or None, from each camera."""
-        n = len(self._cameras)
+        n = len(self._judges)
         images, times = _one_each("images", images, n), _one_each("times", times, n)
         speeds = [None] * n if speeds_kmh is None else _one_each("speeds_kmh", speeds_kmh, n)
         with self._lock:
-            pipeline = self._open_pipeline()
-            return pipeline.take_frames(list(map(self._arrival, range(n), images, times, speeds)))
+            return self._judge(self._see(images, times, speeds))
+
+    def replay(self, measurements: Sequence[Measurement]) -> list[State]:
+        """Judge one `state.measurement` from each camera again."""
+        measurements = _one_each("measurements", measurements, len(self._judges))
+        with self._lock:
+            return self._judge(list(map(_check_measurement, measurements)))
 
     def reset(self, index: int | None = None) -> None:
         """Start one camera again, or all of them."""
-        indices = range(len(self._cameras))
+        indices = range(len(self._judges))
         if index is not None and operator.index(index) not in indices:
             raise ValueError(f"there is no camera {index} among {len(indices)}")
         self._reset(indices if index is None else [index])
@@ -231,7 +308,7 @@ class MonitorGroup(_Cameras):
     @property
     def calibrations(self) -> list[Calibration]:
         with self._lock:
-            return [camera.driver.calibration for camera in self._cameras]
+            return [judge.driver.calibration for judge in self._judges]
 
 
 def _one_each(name: str, values: Sequence[Any], n: int) -> Sequence[Any]:
@@ -239,18 +316,12 @@ def _one_each(name: str, values: Sequence[Any], n: int) -> Sequence[Any]:
         raise TypeError(f"{name} must be a list with one item a camera")
     if len(values) != n:
         raise ValueError(f"{name} has {len(values)} items for {n} cameras")
-    return values
+    return list(values)
 
 
-def _check_settings(settings: object) -> AlertSettings:
-    if not isinstance(settings, AlertSettings | None):
-        raise TypeError(f"settings must be AlertSettings, not {type(settings).__name__}")
-    return settings or AlertSettings()
-
-
-def _check_calibration(calibration: object) -> Calibration:
-    if isinstance(calibration, Mapping):
-        return Calibration.from_dict(calibration)
-    if not isinstance(calibration, Calibration | None):
-        raise TypeError(f"calibration must be a Calibration, not {type(calibration).__name__}")
-    return calibration or Calibration()
+def _check_measurement(measurement: object) -> Measurement:
+    if not isinstance(measurement, Measurement):
+        raise TypeError(f"measurement must be a Measurement, not {type(measurement).__name__}")
+    if not math.isfinite(measurement.time):
+        raise ValueError(f"time must be finite, not {measurement.time}")
+    return measurement

@@ -1,4 +1,4 @@
-"""From frames to eyelid distances: the paper's "eye image" and "eyelids distance" modules."""
+"""From frames to `Measurement`s: the paper's "eye image" and "eyelids distance" modules."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -6,13 +6,16 @@ from pathlib import Path
 from time import perf_counter
 
 from edgedrowsy.camera.frames import Frame
+from edgedrowsy.camera.freeze import GLANCE_ROWS, FreezeWatch
 from edgedrowsy.eyes.eyelids import EyelidReader
 from edgedrowsy.face.finder import Finder
-from edgedrowsy.face.seat import Region, Seat
+from edgedrowsy.face.region import Region
+from edgedrowsy.face.seat import Seat
 from edgedrowsy.face.track import Track
 from edgedrowsy.face.tracker import KEEP_SCORE, Tracker, holds_face
 from edgedrowsy.paper import load_face_stage
 from edgedrowsy.paper.eyelids import remeasure
+from edgedrowsy.records import Camera, Measurement, make
 from edgedrowsy.runtime import model_folder
 from edgedrowsy.runtime.backends import Backend, Runner
 
@@ -20,13 +23,36 @@ _WHOLE_SEARCHES = 2
 
 
 class View:
-    """What one camera's vision remembers between frames."""
+    """What one camera's seeing remembers between frames."""
 
     def __init__(self, region: Region | None) -> None:
-        self.seat = Seat(region)
+        self.seat, self.freeze = Seat(region), FreezeWatch()
         self.track: Track | None = None
+        self.frozen = False
         self.size = 0, 0
         self.misses = 0  # Searches since the driver was last tracked.
+
+    def measure(self, frame: Frame | None, time: float, speed_kmh: float | None) -> Measurement:
+        """What `Vision.see` has just found in `frame`."""
+        if frame is None:
+            return Measurement(time, speed_kmh, Camera.SILENT)
+        if self.frozen or (track := self.track) is None:
+            return Measurement(time, speed_kmh, Camera.FROZEN if self.frozen else Camera.LIVE)
+        right, left = track.eyes
+        return make(
+            Measurement,
+            (
+                time,
+                speed_kmh,
+                Camera.LIVE,
+                (right.distance, left.distance),
+                self.seat.occupant.number,
+                track.describe(frame),
+                track.mouth,
+                track.y / frame.height,
+                track.height / frame.height,
+            ),
+        )
 
 
 Sighting = tuple[View, Frame, float]  # The last is the frame's time on the camera's own clock.
@@ -44,7 +70,7 @@ class Vision:
             graph = model_folder.load(folder, name).graphs[name]
             return backend.runner(name, graph, model_folder.batch_size(name, cameras))
 
-        self._tracker = Tracker(load("tracker"))
+        self._backend, self._tracker = backend, Tracker(load("tracker"))
         self._finder = Finder(load("finder"), self._tracker)
         self._eyelids = EyelidReader(load("eyelids"))
         self._paper_eyelids = self._paper_stage = None
@@ -55,9 +81,18 @@ class Vision:
 
     def see(self, sightings: Sequence[Sighting]) -> float:
         """Bring each view's track, and its eyes, up to its frame. Returns the eyelid nets' time."""
-        self._eyelids.net_s = 0.0
-        (self._detect if self._paper_stage else self._follow)(sightings)
-        if self._paper_eyelids and (faces := _faces(sightings)):
+        self._eyelids.net_s, live = 0.0, []
+        glances = self._backend.glance([sighting[1] for sighting in sightings], GLANCE_ROWS)
+        for i, sighting in enumerate(sightings):
+            view, frame, now = sighting
+            view.frozen = view.freeze.is_frozen(frame, glances[i], now)
+            if not view.frozen:
+                live.append(sighting)
+        (self._detect if self._paper_stage else self._follow)(live)
+        for view, frame, now in live:
+            if view.track is not None and view.track.looked_at == now:
+                view.seat.recognise(frame, view.track)
+        if self._paper_eyelids and (faces := _faces(live)):
             started = perf_counter()
             remeasure(self._paper_eyelids, faces)
             return self._eyelids.net_s + perf_counter() - started
@@ -67,16 +102,15 @@ class Vision:
         """The paper's way: a whole search on every frame. Our eyelid net is only the gate."""
         assert self._paper_stage is not None
         for view, frame, now in sightings:
-            found = self._paper_stage.search(frame, partial(view.seat.allows, frame))
-            view.track = track = view.seat.choose(frame, found, now)
+            seat = view.seat
+            found = self._paper_stage.search(frame, partial(seat.allows, frame))
+            view.track = track = seat.choose(frame, found, found.copy)
             if track is not None:
-                view.seat.occupy(frame, track, now)
-                others = [face for face in found if not face.overlaps(track)]
-                view.track = (
-                    view.seat.review(frame, track, others, now)
-                    if view.seat.check_due(now)
-                    else track
-                )
+                seat.occupy(frame, track)
+                if seat.check_due():
+                    others = [face for face in found if not face.overlaps(track)]
+                    view.track = track = seat.review(frame, track, others)
+                track.looked_at = now
         if faces := _faces(sightings):
             self._eyelids.gate(faces)
 
@@ -110,28 +144,33 @@ class Vision:
         if faces := _faces(sightings):
             self._tracker.follow(faces)
         for view, frame, now in sightings:
-            view.track = self._driver(view, frame, now)
+            view.track = self._driver(view, frame)
             if view.track is not None:
                 view.track.looked_at = now
-                view.seat.occupy(frame, view.track, now)
+                view.seat.occupy(frame, view.track)
 
-    def _driver(self, view: View, frame: Frame, now: float) -> Track | None:
+    def _driver(self, view: View, frame: Frame) -> Track | None:
         seat, track = view.seat, view.track
-        if track is None or not (
-            holds_face(frame, track, KEEP_SCORE) and seat.allows(frame, track)
+        if (
+            track is None
+            or not (holds_face(frame, track, KEEP_SCORE) and seat.allows(frame, track))
+            or seat.is_intruder(frame, track, partial(self._everyone, seat, frame))
         ):
-            return self._search(view, frame, now)
+            return self._search(view, frame)
         view.misses = 0
-        if not seat.check_due(now):
+        if not seat.check_due():
             return track
         others = self._finder.search(frame, partial(seat.is_news, frame, track))
-        return seat.review(frame, track, others, now)
+        return seat.review(frame, track, others)
 
-    def _search(self, view: View, frame: Frame, now: float) -> Track | None:
+    def _everyone(self, seat: Seat, frame: Frame) -> list[Track]:
+        return self._finder.search(frame, partial(seat.allows, frame))
+
+    def _search(self, view: View, frame: Frame) -> Track | None:
         """While the driver stays away, each frame searches only one tile."""
         view.misses += 1
         seat, turn = view.seat, view.misses if view.misses > _WHOLE_SEARCHES else None
-        faces = self._finder.search(frame, partial(seat.could_drive, frame, now), turn)
-        if turn and faces and not any(seat.holds(frame, face) for face in faces):
-            faces = self._finder.search(frame, partial(seat.allows, frame))  # Who else is there?
-        return seat.choose(frame, faces, now)
+        faces = self._finder.search(frame, partial(seat.could_drive, frame), turn)
+        if turn and any(seat.could_take(frame, face) for face in faces):
+            faces = self._everyone(seat, frame)  # Who else is there?
+        return seat.choose(frame, faces, partial(self._everyone, seat, frame))

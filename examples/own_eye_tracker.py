@@ -10,10 +10,8 @@ def eye_aspect_ratio(time: float) -> float:
 
 
 with Monitor() as monitor:
-    alerts = frozenset()
     for frame in range(25 * 30):
         distance = UNITS_PER_ASPECT_RATIO * eye_aspect_ratio(frame / 30)
         state = monitor.update_eyelids(distance, distance, frame / 30)  # None for an unseen eye.
-        if state.alerts - alerts:
+        if state.raised:
             print(f"{state.time:.2f}", *sorted(state.alerts))
-        alerts = state.alerts

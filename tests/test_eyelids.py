@@ -5,7 +5,7 @@ import json
 import pytest
 from helpers import OPEN, SHUT, blinking, events, ever, play_lids
 
-from edgedrowsy import Calibration, Monitor
+from edgedrowsy import AlertSettings, Calibration, Monitor
 from edgedrowsy.lab.evaluation.events import onsets
 
 CLOSURE_ALERTS = {"microsleep": 1, "sleep": 3, "unresponsive": 6}
@@ -75,9 +75,9 @@ def test_one_noisy_frame_does_not_restart_the_timer(monitor):
 
 
 def test_a_slumping_head_keeps_escalating(monitor):
-    states = play_lids(monitor, (2, OPEN), (0.5, SHUT), (12, None), (0.3, OPEN))
+    states = play_lids(monitor, (2, OPEN), (0.5, SHUT), (12, None), (1.2, OPEN))
     assert onsets(states, "unresponsive") == [pytest.approx(8, abs=0.05)]
-    assert states[-12].alerts == {*CLOSURE_ALERTS, "unavailable"}
+    assert states[-40].alerts == {*CLOSURE_ALERTS, "unavailable"}
     assert not states[-1].alerts
 
 
@@ -157,3 +157,21 @@ def test_a_bad_calibration_names_the_cause(tmp_path, text, cause):
     (path := tmp_path / "driver.json").write_text(text)
     with pytest.raises(ValueError, match=cause):
         Calibration.load(path)
+
+
+@pytest.mark.parametrize("unavailable_s", [0, 2])
+def test_a_short_wait_for_unavailable_spares_seen_eyes(unavailable_s):
+    monitor = Monitor(settings=AlertSettings(unavailable_s=unavailable_s))
+    assert onsets(play_lids(monitor, (5, OPEN), (3, None)), "unavailable") == [
+        pytest.approx(5 + 0.9 * unavailable_s, abs=0.05)
+    ]
+
+
+def test_drooping_lids_that_still_blink_are_not_shut(monitor):
+    states = play_lids(monitor, *blinking(20), *blinking(60, open_level=OPEN / 3))
+    assert not ever(states) & set(CLOSURE_ALERTS)
+
+
+def test_narrow_eyes_after_wide_ones_without_a_reset(monitor):
+    states = play_lids(monitor, *blinking(120, 6.5), (5, None), *blinking(120, 1.7))
+    assert not ever(states[-100 * 30 :]) & set(CLOSURE_ALERTS)

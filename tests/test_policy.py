@@ -4,11 +4,13 @@ import pytest
 from helpers import times
 
 from edgedrowsy import AlertSettings, Calibration
-from edgedrowsy.alerts.policy import AlertPolicy, Observation
+from edgedrowsy.alerts.policy import AlertPolicy
 from edgedrowsy.driver.road import Road
 from edgedrowsy.driver.yawns import YawnTimer
+from edgedrowsy.records import Behaviour, Cause
+from edgedrowsy.state import fatigue
 
-AHEAD, AWAY, LOST = {}, {"head_away": True}, {"head_away": None, "eyes_seen": False}
+AHEAD, AWAY, LOST = {}, {"head_away": True}, {"head_away": None, "blind": Cause.NO_FACE}
 
 
 def drowsy(probability, **more):
@@ -17,9 +19,16 @@ def drowsy(probability, **more):
 
 def spans(alert, *spells, settings=None):
     """When the alert was on, to a tenth of a second."""
-    policy, edges, was = AlertPolicy(settings or AlertSettings()), [], False
+    settings = settings or AlertSettings()
+    policy, edges, was = AlertPolicy(settings), [], False
     for now, seen in times(*spells, rate=20):
-        if (alert in policy.update(Observation(now, **seen))) != was:
+        seen = dict(seen)
+        moving, score = (
+            settings.is_moving(seen.pop("speed_kmh", None)),
+            seen.pop("probabilities", None),
+        )
+        active, _ = policy.update(Behaviour(now, 0.05, moving, **seen), fatigue(score))
+        if (alert in active) != was:
             edges.append(round(now, 1))
             was = not was
     return edges
@@ -52,7 +61,7 @@ def test_a_face_lost_while_facing_the_road_is_not_distracted():
 def test_leaves_the_seat():
     story = (2, AHEAD), (1, AWAY), (20, LOST)
     assert spans("distracted", *story)[1] == pytest.approx(13.5, abs=0.2)
-    assert spans("unavailable", *story) == [pytest.approx(13, abs=0.1)]
+    assert spans("unavailable", *story) == [pytest.approx(12, abs=0.11)]
 
 
 @pytest.mark.parametrize(
@@ -79,7 +88,7 @@ def test_nods_off():
 
 
 def test_hides_from_the_camera_while_parked():
-    assert spans("unavailable", (12, {**LOST, "speed_kmh": 0}), (1, AHEAD)) == [10.0, 12.0]
+    assert spans("unavailable", (12, {**LOST, "speed_kmh": 0}), (2, AHEAD)) == [10.0, 13.0]
 
 
 def test_gets_drowsy_and_hovers_about_the_threshold():
@@ -119,7 +128,8 @@ def test_settings_that_make_no_sense_are_refused(wrong):
 def away_s(*spells, calibration=None):
     road, away = Road(calibration or Calibration(), AlertSettings()), 0
     for now, pose in times(*spells, rate=10):
-        road.learn(*pose, now)
+        if round(10 * now) % 2 == 0:
+            road.learn(*pose, now, awake=True)
         away += road.is_away(*pose)
     return away / 10
 

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 import torch
 
-from edgedrowsy import Calibration, Monitor
-from edgedrowsy.driver.lids import Lids
+from edgedrowsy import AlertSettings, Calibration, Monitor
+from edgedrowsy.drowsiness.stream import Stream
+from edgedrowsy.judging import Judge
 from edgedrowsy.lab.data import pvt
 from edgedrowsy.lab.evaluation.traces import play_trace
 from edgedrowsy.lab.training import drowsiness_model, replay
@@ -41,10 +42,8 @@ def test_the_default_model_streams_as_torch_computes(monitor, eyelids, distortio
 def test_the_papers_model_streams_as_the_whole_window_computes(eyelids, every):
     trace = replay.Trace.steady(eyelids[:2900:every], 30 / every)
     states, folder = play_trace(Monitor(model="paper"), trace), model_folder.locate("paper")
-    lids, relative = Lids(Calibration()), []
-    for frame in trace.frames():
-        lids.update(*frame)
-        relative.append([lids.to_relative(distance) for distance in lids.pair])
+    judge = Judge(lambda: Stream(0, 1), AlertSettings(), Calibration())
+    relative = [judge.observe(measurement).lids for measurement in trace.measurements()]
     open_level = model_folder.load(folder, "drowsiness").settings["open_level"]
     ticks = np.stack(
         [np.interp(np.arange(2900) / 30, trace.times, eye) for eye in np.transpose(relative)], 1

@@ -4,7 +4,19 @@ import threading
 
 import numpy as np
 import pytest
-from helpers import DRIVER, OPEN, SHUT, asleep, blinking, events, ever, film, play_lids, play_people
+from helpers import (
+    DRIVER,
+    OPEN,
+    SHUT,
+    asleep,
+    blinking,
+    events,
+    ever,
+    film,
+    play_lids,
+    play_people,
+    times,
+)
 
 from edgedrowsy import Monitor
 from edgedrowsy.lab.evaluation.events import onsets
@@ -91,14 +103,35 @@ def test_any_unsteady_rate_gives_about_the_same_probabilities(rate, within):
     assert "unavailable" not in ever(states)
 
 
+def test_a_repeated_time_does_not_repeat_what_happened(monitor):
+    for time, lids in times((2, OPEN), (1.5, SHUT), (1, OPEN)):
+        first, again = (monitor.update_eyelids(lids, lids, time) for _ in range(2))
+        assert again == first._replace(events=(), raised=frozenset(), cleared=frozenset())
+
+
+@pytest.mark.parametrize("creep_s", [0, 1e-3], ids=["stopped", "creeping"])
+def test_a_stopped_clock_is_a_fault(monitor, creep_s):
+    last = play_lids(monitor, (5, OPEN))[-1].time
+    states = [monitor.update_eyelids(OPEN, OPEN, last + i * creep_s) for i in range(360)]
+    assert (states[30].status, states[-1].status) == ("tracking", "camera_fault")
+    assert states[-1].reasons["unavailable"].cause == "stopped_clock"
+    assert not play_lids(monitor, (2, OPEN), start=20)[-1].alerts
+
+
+def test_a_watchdog_hears_each_change_once_and_takes_none_from_the_frames(monitor):
+    last = play_lids(monitor, (2, OPEN), (0.9, SHUT))[-1].time
+    assert [monitor.poll(last + s).raised for s in (0.2, 0.25)] == [{"microsleep"}, set()]
+    assert monitor.update_eyelids(SHUT, SHUT, last + 0.3).raised == {"microsleep"}
+
+
 def test_a_dead_camera_is_noticed_by_polling(monitor):
     last = play_lids(monitor, (20, OPEN))[-1].time
     assert monitor.poll(last + 0.1).status == "tracking"
-    assert (monitor.poll(last + 1).status, monitor.poll(last + 9.9).alerts) == (
+    assert (monitor.poll(last + 1).status, monitor.poll(last + 8.9).alerts) == (
         "camera_fault",
         set(),
     )
-    assert monitor.update(None, last + 10).alerts == {"unavailable"}
+    assert monitor.update(None, last + 9).alerts == {"unavailable"}
     assert monitor.poll(last + 55).probabilities is None
 
 
@@ -129,12 +162,12 @@ def test_a_watchdog_thread_changes_nothing(monitor):
     assert states == play_people(Monitor(), *story)
 
 
-def test_a_frozen_camera_is_a_fault_and_ends_a_closure(monitor):
+def test_a_frozen_camera_is_a_fault_and_keeps_a_closure(monitor):
     image, _ = next(film((1, [asleep(DRIVER)])))
     states = [monitor.update(image, i / 30) for i in range(400)]
     assert [states[i].status for i in (59, 60)] == ["tracking", "camera_fault"]
-    assert ever(states) == {"microsleep", "unavailable"}
-    assert states[-1].alerts == {"unavailable"}
+    assert states[-1].alerts == {"microsleep", "sleep", "unresponsive", "unavailable"}
+    assert states[-1].reasons["unavailable"].cause == "frozen_picture"
     assert play_people(monitor, (0.2, [DRIVER]), start=400 / 30)[-1].status == "tracking"
 
 

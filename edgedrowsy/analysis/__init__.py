@@ -1,1 +1,1 @@
-"""Trip reports for recorded drives, one file or a fleet of them. Needs the `analyze` extra."""
+"""Recorded drives: replaying, scoring, and trip reports, which need the `analyze` extra."""

@@ -7,23 +7,28 @@ import json
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
-from typing import Any
 
 from PIL import Image
 
-from edgedrowsy import Alert, Monitor, State
 from edgedrowsy.analysis import chart, pages
 from edgedrowsy.analysis.frames_file import FramesFile
-from edgedrowsy.analysis.jobs import FORMAT_VERSION, SUMMARY, TABLES, Job, is_done, printable
+from edgedrowsy.analysis.jobs import (
+    EVENTS,
+    FILES,
+    FORMAT_VERSION,
+    FRAMES,
+    PAGE,
+    SUMMARY,
+    Job,
+    is_done,
+)
+from edgedrowsy.analysis.recordings import Recording
 from edgedrowsy.analysis.tally import Span, Tally
 from edgedrowsy.files import write_atomically
-from edgedrowsy.io.eyelid_csv import read_rows
-from edgedrowsy.io.file_video import FileVideo
+from edgedrowsy.io.finding import printable
 
-FILES = PAGE, EVENTS, FRAMES = "report.html", "events.csv", "frames.parquet"
 _MOST_PICTURES, _MOST_LISTED = 24, 200
 
 
@@ -52,32 +57,6 @@ def _replace_result(job: Job) -> None:
         draft.rename(job.folder)
 
 
-def _states(job: Job, extras: dict[str, Any]) -> Iterator[State]:
-    """Fills in `extras` with the pictures and any warning about the file."""
-    if not job.source.is_file():
-        raise OSError("it is not a file that this worker can read")
-    with Monitor(**job.options) as monitor:
-        if job.source.suffix.lower() in TABLES:
-            for right, left, time, speed_kmh in read_rows(job.source):
-                yield monitor.update_eyelids(right, left, time, speed_kmh=speed_kmh)
-            return
-        with FileVideo(str(job.source), threads=1) as video:  # A worker is one core.
-            alerts: frozenset[Alert] = frozenset()
-            for image, time in video:
-                state = monitor.update(image, time)
-                raised, alerts = state.alerts - alerts, state.alerts
-                if (
-                    raised
-                    and job.pictures
-                    and image is not None
-                    and len(extras["pictures"]) < _MOST_PICTURES
-                ):
-                    picture = Image.fromarray(image).rotate(-job.options["rotation"], expand=True)
-                    extras["pictures"].append((time, ", ".join(sorted(raised)), _jpeg(picture)))
-                yield state
-            extras["warning"] = video.warning
-
-
 def _jpeg(picture: Image.Image) -> str:
     picture.thumbnail((320, 320))
     picture.save(file := io.BytesIO(), "JPEG")
@@ -85,8 +64,10 @@ def _jpeg(picture: Image.Image) -> str:
 
 
 def _write_result(job: Job, folder: Path) -> None:
-    tally, name = Tally(), pages.as_text(job.name)
-    extras: dict[str, Any] = {"pictures": [], "warning": None}
+    if not job.source.is_file():
+        raise OSError("it is not a file that this worker can read")
+    recording, tally, name = Recording(job.source), Tally(), pages.as_text(job.name)
+    pictures: list[tuple[float, str, str]] = []
     with (
         (folder / EVENTS).open("w", encoding="utf-8-sig", newline="") as file,
         closing(FramesFile(folder / FRAMES)) as frames,
@@ -100,8 +81,12 @@ def _write_result(job: Job, folder: Path) -> None:
                 for kind, start, end in spans
             )
 
-        for state in _states(job, extras):
+        for state in recording.states(job.setup, threads=1):  # A worker is one core.
             frames.add(state)
+            wanted = job.pictures and state.raised and len(pictures) < _MOST_PICTURES
+            if wanted and recording.image is not None:
+                picture = Image.fromarray(recording.image).rotate(-job.setup.rotation, expand=True)
+                pictures.append((state.time, ", ".join(sorted(state.raised)), _jpeg(picture)))
             if spans := tally.add(state):
                 write(spans)
         write(tally.finish())
@@ -114,7 +99,8 @@ def _write_result(job: Job, folder: Path) -> None:
         "name": job.name,
         "fingerprint": job.fingerprint,
         "files": FILES,
-        "warning": extras["warning"],
+        "warning": recording.warning,
+        "settings": job.setup.to_dict(),
         **tally.figures(),
     }
     page = pages.render(
@@ -128,7 +114,8 @@ def _write_result(job: Job, folder: Path) -> None:
             ((start - tally.start, kind, end - start) for kind, start, end in tally.alerts)
         )[:_MOST_LISTED],
         total=len(tally.alerts),
-        pictures=extras["pictures"],
+        pictures=pictures,
+        settings=job.setup.changes(),
     )
     write_atomically(folder / PAGE, page)
     write_atomically(folder / SUMMARY, json.dumps(summary, indent=2).encode() + b"\n")

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 import dask
 from distributed import Client, KilledWorker, as_completed
 
-from edgedrowsy.analysis.jobs import Job, printable
+from edgedrowsy.analysis.jobs import Job
+from edgedrowsy.io.finding import printable
 
 
 def _analyze(job: Job) -> str | None:

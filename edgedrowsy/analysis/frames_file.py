@@ -1,5 +1,6 @@
-"""Writes every frame's state to Parquet, a batch at a time, and feeds the timeline."""
+"""Every frame's state and measurement in Parquet, written and read a batch at a time."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -8,32 +9,33 @@ from pyarrow import parquet
 
 from edgedrowsy.analysis.jobs import FORMAT_VERSION
 from edgedrowsy.analysis.timeline import Timeline
-from edgedrowsy.state import TIMESCALES_S, Alert, State
+from edgedrowsy.errors import DataError
+from edgedrowsy.io.jsonl import from_state, to_measurement
+from edgedrowsy.records import Measurement
+from edgedrowsy.state import TIMESCALES_S, Alert, State, in_order
 
 _BATCH = 16384
 _PROBABILITIES = [f"probability_{seconds}s" for seconds in TIMESCALES_S]
-_NUMBERS = [
-    "right",
-    "left",
-    "openness",
-    *_PROBABILITIES,
-    "coverage",
-    "perclos",
-    "yaw",
-    "pitch",
-    "roll",
-    "box_x",
-    "box_y",
-    "box_w",
-    "box_h",
-]
+_ANGLES, _BOX = ["yaw", "pitch", "roll"], ["box_x", "box_y", "box_w", "box_h"]
+_NUMBERS = ["right", "left", "openness", *_PROBABILITIES, "coverage", "perclos", *_ANGLES, *_BOX]
+_NUMBER = pyarrow.float64()  # A replay needs every digit.
+_PAIR = pyarrow.list_(_NUMBER)
+_FACE = {"box": _PAIR, "eyes": pyarrow.list_(_PAIR), **dict.fromkeys(_ANGLES, _NUMBER)}
+_MEASUREMENT = dict.fromkeys(Measurement._fields, _NUMBER) | {
+    "camera": pyarrow.string(),
+    "eyelids": _PAIR,
+    "occupant": pyarrow.int64(),
+    "face": pyarrow.struct(_FACE),
+}
 _SCHEMA = pyarrow.schema(
     [
-        ("time", pyarrow.float64()),
+        ("time", _NUMBER),
         ("status", pyarrow.string()),
         ("level", pyarrow.int8()),
         *((name, pyarrow.float32()) for name in _NUMBERS),
         *((alert.value, pyarrow.bool_()) for alert in Alert),
+        ("muted", pyarrow.string()),
+        ("measurement", pyarrow.struct(_MEASUREMENT)),
     ],
     {"format_version": str(FORMAT_VERSION)},
 )
@@ -44,7 +46,7 @@ class FramesFile:
     def __init__(self, path: Path) -> None:
         self.timeline = Timeline()
         self._writer = parquet.ParquetWriter(
-            path, _SCHEMA, compression="zstd", use_dictionary=["status"]
+            path, _SCHEMA, compression="zstd", use_dictionary=["status", "muted"]
         )
         self._rows: list[tuple] = []
 
@@ -57,6 +59,8 @@ class FramesFile:
                 *(state.coverage, state.perclos),
                 *((face.yaw, face.pitch, face.roll, *face.box) if face else (None,) * 7),
                 *map(state.alerts.__contains__, _ALERTS),
+                " ".join(in_order(state.muted)),
+                state.measurement,
             )
         )
         if len(self._rows) == _BATCH:
@@ -76,3 +80,25 @@ class FramesFile:
         if self._rows:
             self._flush()
         self._writer.close()
+
+
+def read_measurements(path: Path) -> Iterator[Measurement]:
+    try:
+        with parquet.ParquetFile(path) as file:
+            if "measurement" in file.schema_arrow.names:
+                for batch in file.iter_batches(_BATCH, columns=["measurement"]):
+                    yield from map(to_measurement, batch["measurement"].to_pylist())
+            else:
+                for batch in file.iter_batches(_BATCH):
+                    yield from map(_from_row, batch.to_pylist())
+    except (pyarrow.ArrowException, KeyError, TypeError) as error:
+        raise DataError(f"{path} is damaged: {error}") from None
+
+
+def _from_row(row: dict) -> Measurement:
+    """Release 0.1.0 did not keep the eyes' places, so the middle of the box stands for both."""
+    face = None
+    if row["yaw"] is not None:
+        x, y, width, height = box = [row[name] for name in _BOX]
+        face = row | {"box": box, "eyes": [(x + width / 2, y + height / 2)] * 2}
+    return to_measurement(from_state(row | {"face": face, "eyelids": [row["right"], row["left"]]}))

@@ -8,8 +8,9 @@ from typing import Any
 
 import jinja2
 
-from edgedrowsy.analysis.jobs import Problem, read_summary
+from edgedrowsy.analysis.jobs import read_summary
 from edgedrowsy.files import write_atomically
+from edgedrowsy.io.finding import Problem
 from edgedrowsy.state import Alert
 
 NOT_JUDGED, NO_ALERT = "mostly unseen", "no alert"

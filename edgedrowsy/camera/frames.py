@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edgedrowsy import _native
+from edgedrowsy.records import Point
 from edgedrowsy.runtime.netspec import crop_affine
-from edgedrowsy.state import Point
 
 SHORTEST_SIDE, LONGEST_SIDE, WIDEST_ASPECT = 32, 8192, 8
 
@@ -66,6 +66,14 @@ class Frame:
             x, y = self.stored(x, y)
             roll -= self._rotation * (np.pi / 180)
         self._warp(crop_affine(x, y, side, abs(side), roll, crops.shape[3]), crops, slot)
+
+    def thumbnail(
+        self, pixels: int, x: float, y: float, side: float, roll: float
+    ) -> NDArray[np.float32]:
+        """A crop for the host to read."""
+        crops = np.empty((1, 1, pixels, pixels), np.float32)
+        self.crop(crops, 0, x, y, side, roll)
+        return crops[0, 0]
 
     def _warp(self, affine: Sequence[float], crops: NDArray[np.float32], slot: int) -> None:
         _native.warp(self.pixels, affine, crops, slot, self._level)

@@ -1,6 +1,7 @@
-"""Notices a camera that keeps delivering the same picture."""
+"""Notices a camera that keeps delivering the very same picture."""
 
 from edgedrowsy.camera.frames import LONGEST_SIDE, Frame
+from edgedrowsy.camera.timeline import FAULT_S, SLACK_S
 
 GLANCE_ROWS = 3
 _SUSPECT_S = 0.25  # Cameras repeat a frame or two as a matter of course.
@@ -14,7 +15,7 @@ class FreezeWatch:
         self._whole: int | None = None
         self._glance_since = self._since = 0.0
 
-    def frozen_s(self, frame: Frame, glance: int, now: float) -> float:
+    def is_frozen(self, frame: Frame, glance: int, now: float) -> bool:
         """`glance` is the hash of GLANCE_ROWS rows."""
         if glance != self._glance:
             self._glance, self._whole = glance, None
@@ -24,4 +25,4 @@ class FreezeWatch:
             if self._whole not in (None, whole):
                 self._since = now
             self._whole = whole
-        return now - self._since
+        return now - self._since > FAULT_S - SLACK_S

@@ -4,8 +4,8 @@ import argparse
 import sys
 from pathlib import Path
 
-from edgedrowsy.cli import options
-from edgedrowsy.face.seat import check_region
+from edgedrowsy.cli import configuring, options
+from edgedrowsy.io.finding import Problem
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,16 +35,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="put the driver's picture at each alert into the pages",
     )
-    options.add_camera(parser)
-    options.add_model(parser)
+    options.add_monitor(parser)
+    configuring.add_arguments(parser)
 
 
 def execute(arguments: argparse.Namespace) -> int:
     from edgedrowsy.analysis import fleet, jobs, pages
 
-    output, region = arguments.output, check_region(arguments.driver_region)
-    settings = {"model": arguments.model, "rotation": arguments.rotation, "driver_region": region}
-    found, problems = jobs.plan(arguments.paths, output, settings, arguments.pictures)
+    output, setup = arguments.output, configuring.setup_of(arguments)
+    found, problems = jobs.plan(arguments.paths, output, setup, arguments.pictures)
     for problem in problems:
         print(
             f"{'FAILED' if problem.failed else 'passed over'} {problem.name}: {problem.why}",
@@ -59,7 +58,7 @@ def execute(arguments: argparse.Namespace) -> int:
             fleet.run(missing, arguments.jobs, arguments.scheduler) if missing else (), 1
         ):
             if why:
-                problems.append(jobs.Problem(job.name, why))
+                problems.append(Problem(job.name, why))
                 outdated.append(job.folder)
                 print(f"[{done}/{len(missing)}] FAILED {job.name}: {why}", file=sys.stderr)
             else:

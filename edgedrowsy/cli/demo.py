@@ -4,6 +4,7 @@ import argparse
 
 from edgedrowsy import Monitor
 from edgedrowsy.cli import options, outputs
+from edgedrowsy.io.setup import Setup
 
 _SPEED = 8.0  # Times real time, when someone is watching.
 
@@ -22,5 +23,6 @@ def execute(arguments: argparse.Namespace) -> int:
         f"video.\nRested until {drive.DROWSY_FROM_S:g} s, drowsy until {drive.ASLEEP_FROM_S:g} s, "
         "then asleep. It shows the pipeline, not its accuracy."
     )
-    with Monitor(model=arguments.model) as monitor:
-        return watch(monitor, drive.SyntheticDrive(), arguments, note, _SPEED)
+    setup = Setup(arguments.model)
+    with Monitor(**setup._asdict()) as monitor:
+        return watch(monitor, setup, drive.SyntheticDrive(), arguments, note, _SPEED)

@@ -3,6 +3,8 @@
 import argparse
 from pathlib import Path
 
+from edgedrowsy.face.region import SIDES
+
 
 def add_model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", default="default", help="'default', 'paper' or a model folder")
@@ -40,11 +42,27 @@ def positive(text: str) -> int:
     return value
 
 
-def add_camera(parser: argparse.ArgumentParser) -> None:
+def add_judging(parser: argparse.ArgumentParser, calibration: str = "start from this one") -> None:
+    """These have no defaults of their own, so that a log's can stand in."""
+    parser.add_argument("--model", help="'default', 'paper' or a model folder")
+    parser.add_argument("--calibration", type=Path, metavar="FILE", help=calibration)
+
+
+def add_monitor(parser: argparse.ArgumentParser, calibration: str = "start from this one") -> None:
+    add_judging(parser, calibration)
+    parser.add_argument(
+        "--face-stage",
+        choices=("default", "paper"),
+        help="paper is Viola-Jones and dlib, from the extra [paper]",
+    )
+    parser.add_argument("--backend", choices=("cpu", "tensorrt"), help="default: cpu")
+    add_gpu(parser)
+    parser.add_argument(
+        "--driver-side", choices=tuple(SIDES), help="of the upright picture; or --driver-region"
+    )
     parser.add_argument(
         "--rotation",
         type=int,
-        default=0,
         choices=(0, 90, 180, 270),
         help="degrees clockwise that make the picture upright",
     )

@@ -2,13 +2,15 @@
 
 import argparse
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from edgedrowsy import State, VideoFrame
-from edgedrowsy.io.jsonl import write_state
+from edgedrowsy.io.finding import printable
+from edgedrowsy.io.jsonl import LogWriter
+from edgedrowsy.io.setup import Setup
 from edgedrowsy.io.video import Video
 
 if TYPE_CHECKING:
@@ -17,11 +19,14 @@ if TYPE_CHECKING:
 Sink = Callable[[VideoFrame, State], object]
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("outputs")
-    group.add_argument(
+def add_jsonl(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument(
         "--jsonl", metavar="FILE", help="write one State a frame; - is standard output"
     )
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_jsonl(group := parser.add_argument_group("outputs"))
     group.add_argument(
         "--show", action="store_true", help="open a window with the picture and the readings"
     )
@@ -41,7 +46,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 class Outputs:
-    def __init__(self, arguments: argparse.Namespace, video: Video, stack: ExitStack) -> None:
+    def __init__(
+        self, arguments: argparse.Namespace, setup: Setup, video: Video, stack: ExitStack
+    ) -> None:
         """Files are opened last, so that a mistake in another option overwrites nothing."""
         self.sinks: list[Sink] = []
         self._vehicle: list[Output] = []
@@ -61,16 +68,10 @@ class Outputs:
             alarm = stack.enter_context(closing(Alarm()))
             self.sinks.append(lambda _, state: alarm.update(state.alerts, state.time))
         if arguments.show or arguments.record:
-            self.sinks.append(_view(arguments, video, stack))
-        if path := arguments.jsonl:
-            file = (
-                sys.stdout
-                if path == "-"
-                else stack.enter_context(Path(path).open("w", encoding="utf-8"))  # noqa: SIM115
-            )
-            self.sinks.append(lambda _, state: write_state(file, state))
-            if video.live:
-                self.sinks.append(lambda *_: file.flush())
+            self.sinks.append(_view(arguments, setup.rotation, video, stack))
+        if arguments.jsonl:
+            log = open_log(arguments.jsonl, video.name, setup, stack, video.live)
+            self.sinks.append(lambda _, state: log.write(state))
 
     def _add_vehicle(self, output: "Output") -> None:
         self._vehicle.append(output)
@@ -83,17 +84,37 @@ class Outputs:
         return None
 
 
+def refuse_shared_files(names: Sequence[str | Path | None]) -> None:
+    paths = [Path(name) for name in names if name]
+    identities = [
+        (p.stat().st_dev, p.stat().st_ino) if p.is_file() else p.absolute() for p in paths
+    ]
+    if len(set(identities)) < len(identities):
+        raise ValueError(
+            "the source and the outputs must be different files, or one would be overwritten"
+        )
+
+
+def open_log(
+    path: str, source: str, setup: Setup, stack: ExitStack, live: bool = False
+) -> LogWriter:
+    file = sys.stdout
+    if path != "-":
+        file = stack.enter_context(Path(path).open("w", encoding="utf-8"))  # noqa: SIM115
+    return LogWriter(file, printable(source), setup, flush=live)
+
+
 def is_watched_live(arguments: argparse.Namespace) -> bool:
     """Whether someone, or something, follows the results as they come."""
     return bool(arguments.show or arguments.sound or arguments.mqtt or arguments.can)
 
 
-def _view(arguments: argparse.Namespace, video: Video, stack: ExitStack) -> Sink:
+def _view(arguments: argparse.Namespace, rotation: int, video: Video, stack: ExitStack) -> Sink:
     from edgedrowsy.view.dashboard import Dashboard
     from edgedrowsy.view.recorder import Recorder
     from edgedrowsy.view.window import Window
 
-    dashboard = Dashboard(getattr(arguments, "rotation", 0))
+    dashboard = Dashboard(rotation)
     window = stack.enter_context(closing(Window(video.name))) if arguments.show else None
     recorder = (
         stack.enter_context(closing(Recorder(arguments.record))) if arguments.record else None

@@ -7,13 +7,13 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
-from rich.console import Console
 from rich.live import Live
 
 from edgedrowsy import Monitor
 from edgedrowsy.cli.outputs import Outputs, Sink, is_watched_live
 from edgedrowsy.cli.panel import Panel
-from edgedrowsy.cli.summary import Summary
+from edgedrowsy.cli.summary import Summary, open_console
+from edgedrowsy.io.setup import Setup
 from edgedrowsy.io.video import Video
 
 _REDRAW_S = 0.1
@@ -44,6 +44,7 @@ def _stop_requests() -> Iterator[list[int]]:
 
 def watch(
     monitor: Monitor,
+    setup: Setup,
     video: Video,
     arguments: argparse.Namespace,
     note: str = "",
@@ -55,14 +56,14 @@ def watch(
     A file plays in real time for a window, a loudspeaker or a vehicle. Otherwise it runs flat out,
     or in a terminal at `speed` times real time.
     """
-    console = Console(stderr=arguments.jsonl == "-", markup=False, highlight=False, emoji=False)
-    panel, summary = Panel(monitor, video), Summary()
+    console = open_console(arguments.jsonl)
+    panel, summary = Panel(monitor, video), Summary(setup)
     if is_watched_live(arguments):
         speed = speed or 1.0
     elif not console.is_terminal:
         speed = None
     with ExitStack() as stack:
-        outputs = Outputs(arguments, video, stack)
+        outputs = Outputs(arguments, setup, video, stack)
         sinks = *outputs.sinks, *sinks
         if note:
             console.print(note)
@@ -90,5 +91,5 @@ def watch(
                 break
         if live:
             live.update(panel)
-    console.print(summary.render(video, monitor.latency, interrupted=bool(stop)))
+    console.print(summary.render(video.name, video.warning, monitor.latency, bool(stop)))
     return 128 + stop[0] if stop else 0

@@ -1,71 +1,90 @@
-"""Times how long the eyes have been shut."""
+"""Adds up the time for which the eyes have been shut."""
 
-from edgedrowsy.camera.timeline import SLACK_S
+from typing import NamedTuple
 
-SHUT_OPENNESS = 0.3
-CLOSURE_S = 0.5  # A blink this long is a closure.
-FAULT_S = 2.0  # A camera that shows nothing new for this long says nothing about the driver.
+from edgedrowsy.camera.timeline import FAULT_S, LONGEST_INTERVAL_S, SLACK_S
+from edgedrowsy.driver.thresholds import HELD_S, REOPENED_S, REOPENED_SHARE
 
-# None of these restarts a sleeper's timer: one noisy frame, a flutter of half-open lids, or a few
-# frames in which the eyes were missed.
-_GLITCH_S = 0.06
-_FLUTTER_S, _FLUTTER_OPENNESS = 0.15, 0.6
-_DROPOUT_S = 0.25
+
+class Spell(NamedTuple):
+    start: float
+    end: float
+    wavered: bool = False  # The lids crossed the level within it, and it raised no alert.
 
 
 class ClosureTimer:
-    def __init__(self) -> None:
+    """Glimpses, noisy frames and gaps do not restart it: only open time that outweighs the shut."""
+
+    def __init__(self, level: float, established_s: float) -> None:
+        """Shut is openness under `level`. After `established_s` of it, it is no blink."""
+        self.level, self._established_s = level, established_s
         self.since: float | None = None  # When the eyes shut.
-        self._shut_at = 0.0  # When they were last seen shut,
-        self._frame_s = 0.0  # and how long that frame stands for.
-        self._reopened_at: float | None = None
-        self._seen_at, self._openness = -FAULT_S, 1.0
+        self.shut_s = 0.0
+        self.open_s = 0.0  # Since they were last seen shut,
+        self.doubt_s = 0.0  # and the time since they were last seen that is not counted.
+        self.alerted = False  # This closure has been long enough for an alert in a moving vehicle.
+        self._against_s = 0.0  # Open time that shut time has not yet outweighed.
+        self._glimpses_s = self._frame_s = 0.0
+        self._at, self._openness = -FAULT_S, 1.0
 
-    def update(self, openness: float, now: float) -> tuple[float, float] | None:
-        """Take a frame with visible eyes. Returns the start and end of a spell that is now over."""
-        ended = self.end() if not self._runs_unseen(now) else None
-        if openness < SHUT_OPENNESS:
-            if self.since is None:
-                self.since = self._crossing(openness, now)
-            self._shut_at, self._reopened_at = now, None
-            self._frame_s = min(now - self._seen_at, 0.1)
-        elif self.since is not None:
-            if self._reopened_at is None:
-                self._reopened_at = self._crossing(openness, now)
-            grace_s = _FLUTTER_S if openness < _FLUTTER_OPENNESS else _GLITCH_S
-            if not self._long() or now - self._reopened_at > grace_s:
-                ended = self.end()
-        self._seen_at, self._openness = now, openness
-        return ended
+    @property
+    def established(self) -> bool:
+        return self.shut_s + self._frame_s > self._established_s - SLACK_S
 
-    def end(self) -> tuple[float, float] | None:
-        """Stop the timer where it was last known to run."""
+    def see(self, openness: float, now: float, frame_s: float) -> Spell | None:
+        """Take a frame with visible eyes. Returns a spell that is now over."""
+        before, at, self._openness, self._at = self._openness, self._at, openness, now
+        shut = openness < self.level
+        if self.since is None and not shut:
+            return None
+        passed_s = now - at + self.doubt_s
+        if passed_s > LONGEST_INTERVAL_S:
+            if self.since is not None and not (shut or self.established):
+                return self.end()
+            # Eyes that were shut on both sides of a short gap were shut within it.
+            bridged = shut and not self.open_s and self.established and passed_s < FAULT_S - SLACK_S
+            passed_s = passed_s if bridged else 0.0 if self.since is None else frame_s
+            share = 1.0
+        elif (before < self.level) != shut:
+            share = (openness - self.level) / (openness - before)  # Since they crossed the level.
+        else:
+            share = 1.0
+        shut_s = passed_s * (share if shut else 1 - share)
+        self.doubt_s, self._frame_s = 0.0, min(frame_s, 0.1)
+        if self.since is None:
+            self.since, self.shut_s = now - shut_s, shut_s
+            return None
+        open_s = passed_s - shut_s
+        weight = 1.0 if self.alerted else REOPENED_SHARE
+        self._against_s = max(self._against_s + open_s - weight * shut_s, 0.0)
+        if shut:
+            # It takes truly shut time to raise an alert; from then on, a glimpse delays nothing.
+            glimpse_s, self.open_s = self.open_s + open_s, 0.0
+            self.shut_s += shut_s + glimpse_s * self.alerted
+            self._glimpses_s += glimpse_s * (not self.alerted)
+            return None
+        self.shut_s += shut_s
+        self.open_s += open_s
+        enough_s = min(REOPENED_S, REOPENED_SHARE * self.shut_s)
+        return self.end() if self._against_s > enough_s + SLACK_S else None
+
+    def miss(self, now: float, presumed_shut: bool) -> Spell | None:
+        """The eyes were not seen up to `now`. Returns a spell that has been in doubt too long."""
         if self.since is None:
             return None
-        spell = self.since, self._shut_at if self._reopened_at is None else self._reopened_at
-        self.since = self._reopened_at = None
+        passed_s, self._at = now - self._at, now
+        if presumed_shut:
+            self.shut_s += passed_s
+            return None
+        self.doubt_s += passed_s
+        return self.end() if self.doubt_s > HELD_S else None
+
+    def end(self) -> Spell | None:
+        spell = None
+        if self.since is not None:
+            end = self.since + self.shut_s + self._glimpses_s
+            spell = Spell(self.since, end, self._glimpses_s > 0 and not self.alerted)
+        self.since, self.alerted = None, False
+        self.shut_s = self.open_s = self.doubt_s = 0.0
+        self._against_s = self._glimpses_s = self._frame_s = 0.0
         return spell
-
-    def shut_s(self, now: float) -> float:
-        if self.since is None or not self._runs_unseen(now):
-            return 0.0
-        counts = self._reopened_at is None and self._long()
-        return (now if counts else self._shut_at) - self.since
-
-    def _long(self) -> bool:
-        assert self.since is not None
-        return self._shut_at + self._frame_s - self.since > CLOSURE_S - SLACK_S
-
-    def _runs_unseen(self, now: float) -> bool:
-        """Eyes lost during a closure are taken to stay shut: the head has probably slumped."""
-        if self.since is None or now - self._seen_at < _DROPOUT_S + SLACK_S:
-            return True
-        return self._reopened_at is None and self._long()
-
-    def _crossing(self, openness: float, now: float) -> float:
-        """When the lids passed the threshold, between the last frame and this one."""
-        before = self._openness
-        crossed = (before < SHUT_OPENNESS) != (openness < SHUT_OPENNESS)
-        if not crossed or now - self._seen_at > _DROPOUT_S:
-            return now
-        return now - (now - self._seen_at) * (openness - SHUT_OPENNESS) / (openness - before)

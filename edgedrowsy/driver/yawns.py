@@ -1,11 +1,7 @@
 """Tells yawns from talking and laughing, by how wide and how long the mouth is open."""
 
-from edgedrowsy.state import Event, EventKind
-
-# The lips' gap, as a share of the face's height. A broad laugh stays under the second.
-_OPEN, _WIDE = 0.1, 0.16
-_SHORTEST_S, _WIDE_S = 1.5, 0.8
-_DROPOUT_S = 0.5
+from edgedrowsy.driver import thresholds as th
+from edgedrowsy.records import Event, EventKind
 
 
 class YawnTimer:
@@ -15,15 +11,15 @@ class YawnTimer:
 
     def update(self, mouth: float | None, now: float) -> tuple[Event, ...]:
         ended: tuple[Event, ...] = ()
-        shut = mouth is not None and mouth <= _OPEN
-        if self._since is not None and (shut or now - self._open_at > _DROPOUT_S):
-            if self._open_at - self._since >= _SHORTEST_S and self._wide_s >= _WIDE_S:
+        shut = mouth is not None and mouth <= th.MOUTH_OPEN
+        if self._since is not None and (shut or now - self._open_at > th.YAWN_DROPOUT_S):
+            if self._open_at - self._since >= th.YAWN_S and self._wide_s >= th.YAWN_WIDE_S:
                 ended = (Event(EventKind.YAWN, self._since, self._open_at),)
             self._since = None
         if mouth is not None and not shut:
             if self._since is None:
                 self._since, self._wide_s = now, 0.0
-            elif mouth > _WIDE:
+            elif mouth > th.MOUTH_WIDE:
                 self._wide_s += now - self._open_at
             self._open_at = now
         return ended

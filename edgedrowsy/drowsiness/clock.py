@@ -1,15 +1,12 @@
 """Resamples frames, at whatever times they come, to the model's steady clock."""
 
-import math
 from typing import Generic, TypeVar
 
-from edgedrowsy.camera.timeline import SLACK_S
+from edgedrowsy.camera.timeline import LONGEST_INTERVAL_S, SLACK_S
 
 TICKS_PER_S = 30
 TICKS_PER_STEP = 3
 STEPS_PER_S = TICKS_PER_S // TICKS_PER_STEP
-
-LONGEST_INTERVAL_S = 0.35  # Between frames further apart, the eyes were not seen.
 
 Value = TypeVar("Value", float, complex)
 
@@ -24,17 +21,19 @@ class Resampler(Generic[Value]):
 
     def update(self, value: Value | None, now: float) -> tuple[int, list[Value], Value]:
         """The ticks up to `now`: how many went unseen, then the values seen; and the held value."""
-        first, self._next_tick = self._next_tick, math.floor((now + SLACK_S) * TICKS_PER_S) + 1
-        held, before, was_seen = self._value, self._at, self._was_seen
+        first, self._next_tick = self._next_tick, int((now + SLACK_S) * TICKS_PER_S) + 1
+        held, passed_s, was_seen = self._value, now - self._at, self._was_seen
         self._at, self._was_seen = now, value is not None
         count = self._next_tick - first
         if value is None:
             return count, [], held
         self._value = value
-        if now - before > LONGEST_INTERVAL_S:
+        if passed_s > LONGEST_INTERVAL_S:
             return count - 1, [value], held
         if not was_seen:
             return 0, [value] * count, held
-        slope = (value - held) / max(now - before, SLACK_S)
-        ticks = range(first, self._next_tick)
-        return 0, [value - slope * max(now - tick / TICKS_PER_S, 0.0) for tick in ticks], held
+        slope, values = (value - held) / (passed_s if passed_s > SLACK_S else SLACK_S), []
+        while first < self._next_tick:
+            ago_s, first = now - first / TICKS_PER_S, first + 1
+            values.append(value - slope * ago_s if ago_s > 0 else value)
+        return 0, values, held

@@ -4,10 +4,10 @@ from collections import deque
 from collections.abc import Sequence
 from typing import Any
 
-from edgedrowsy.driver.lids import Lids
 from edgedrowsy.drowsiness.clock import TICKS_PER_STEP, Resampler
-from edgedrowsy.drowsiness.coverage import Coverage
-from edgedrowsy.runtime.backends import Backend
+from edgedrowsy.drowsiness.coverage import ENOUGH_TICKS, WINDOW_TICKS, Coverage
+from edgedrowsy.records import Behaviour
+from edgedrowsy.runtime.backends import Backend, PoolStep
 from edgedrowsy.runtime.model_folder import Model
 
 
@@ -15,9 +15,9 @@ class Stream:
     """One camera's share of the temporal model."""
 
     def __init__(self, camera: int, context_ticks: int, resting: Any = 1.0) -> None:
-        self.camera, self.coverage = camera, Coverage()
-        self.probabilities: tuple[float, ...] = ()
-        self.level = 0
+        self.camera, self._coverage = camera, Coverage()
+        self.probabilities: tuple[float, ...] | None = None
+        self.level: int | None = None
         # Each waiting step: the idle steps before it, the encoder's input, and its weight.
         self.steps: deque[tuple[int, Any, float]] = deque()
         self.idle, self.waiting = 0, False
@@ -25,18 +25,28 @@ class Stream:
         self._context = deque([resting] * context_ticks, maxlen=context_ticks)
         self._ticks = self._seen_ticks = 0  # Within the step being filled.
 
-    def feed(self, lids: Lids, now: float) -> None:
-        unseen, values, held = self._resampler.update(self._sample(lids), now)
+    def feed(self, doing: Behaviour, now: float) -> None:
+        """`now` counts from this stream's start."""
+        lids = doing.lids
+        unseen, values, held = self._resampler.update(lids and self._sample(lids[0], lids[1]), now)
+        self._coverage.add(unseen, len(values), doing.openness)
         if unseen:
-            self.coverage.add_unseen(unseen)
             self._skip(unseen, held)
         for value in values:
-            self.coverage.add_seen(lids.shut)
             self._seen_ticks += 1
             self._tick(value)
 
-    def _sample(self, lids: Lids) -> Any:
-        return lids.relative
+    def read(
+        self, silent_s: float = 0.0
+    ) -> tuple[float, float, tuple[float, ...] | None, int | None]:
+        """Coverage and PERCLOS `silent_s` from now and, if enough was seen, the model's answer."""
+        seen, perclos = self._coverage.last_minute(silent_s)
+        if seen < ENOUGH_TICKS:
+            return seen / WINDOW_TICKS, perclos, None, None
+        return seen / WINDOW_TICKS, perclos, self.probabilities, self.level
+
+    def _sample(self, right: float, left: float) -> Any:
+        return right if right > left else left
 
     def _complete_step(self, weight: float) -> None:
         self._queue(list(self._context), weight)
@@ -89,17 +99,30 @@ class TemporalModel:
 
     def advance(self, streams: Sequence[Stream]) -> None:
         """Take in the streams' waiting steps, and update their probabilities."""
-        while batch := [stream for stream in streams if stream.steps]:
-            pushes = []
-            for slot, stream in enumerate(batch):
-                idle, self._encoder.input[slot], weight = stream.steps.popleft()
-                pushes.append((stream.camera, idle, weight))
-            self._encoder.run(len(batch))
-            self._pools.push(pushes)
-        if idlers := [(stream.camera, stream.idle, 0.0) for stream in streams if stream.idle]:
+        batch = streams
+        while batch:
+            pushes: list[PoolStep] = []
+            more = []
+            for stream in batch:
+                if stream.steps:
+                    idle, self._encoder.input[len(pushes)], weight = stream.steps.popleft()
+                    pushes.append((stream.camera, idle, weight))
+                    if stream.steps:
+                        more.append(stream)
+            if pushes:
+                self._encoder.run(len(pushes))
+                self._pools.push(pushes)
+            batch = more
+        cameras, idlers = [], []
+        for stream in streams:
+            cameras.append(stream.camera)
+            if stream.idle:
+                idlers.append((stream.camera, stream.idle, 0.0))
+        if idlers:
             self._pools.push(idlers)
         self._complete_head_input(streams)
-        self._pools.read([stream.camera for stream in streams])
-        for stream, row in zip(streams, self._head.run(len(streams)).tolist(), strict=True):
-            stream.probabilities, stream.idle, stream.waiting = tuple(row), 0, False
-            stream.level = sum([probability >= 0.5 for probability in row])
+        self._pools.read(cameras)
+        for slot, (a, b, c, d) in enumerate(self._head.run(len(cameras)).tolist()):
+            stream = streams[slot]
+            stream.probabilities, stream.idle, stream.waiting = (a, b, c, d), 0, False
+            stream.level = (a >= 0.5) + (b >= 0.5) + (c >= 0.5) + (d >= 0.5)

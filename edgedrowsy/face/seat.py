@@ -1,161 +1,224 @@
 """Which face is the driver's: the nearest at first, and from then on whoever is in that seat."""
 
 import math
-from collections import deque
 from collections.abc import Sequence
-from typing import NamedTuple
 
-from edgedrowsy import checks
 from edgedrowsy.camera.frames import Frame
+from edgedrowsy.face.intrusion import Intrusion, Search
+from edgedrowsy.face.occupant import Occupant
+from edgedrowsy.face.passengers import Passengers, Place
+from edgedrowsy.face.region import Region, contains
 from edgedrowsy.face.track import Track
 from edgedrowsy.face.tracker import SURE_SCORE
 
-Region = tuple[float, float, float, float]
-
+# Earning the seat.
 _PROVEN_S = 0.5  # Until tracked for this long, the first face may have been no face at all.
 _DOUBTFUL_PACE = 0.2  # A face that is hard to make out earns the seat too, but slowly.
-_SETTLED_S = 10.0  # Until then, a somewhat nearer face takes over: the driver may have come late.
-_NEARER, _MUCH_NEARER, _MUCH_NEARER_CHECKS = 1.2, 1.5, 6
-_VACANT_S = 10.0  # An empty seat then goes to a face that was never seen beside the driver.
-_CHECK_EVERY_S = 1.5, 20.0  # While the seat is in doubt, and once it has settled.
+_AWAKE_S = 1.5  # Held for this long with no closure alert, the eyes were open.
+_SETTLED_S = 10.0
+_FOLLOW_S, _FOLLOW_AFAR_S = 5.0, 60.0  # How slowly the seat's place follows the driver.
+
+# Sizes, as shares of the frame's shorter side. Seen from the mirror, the back seat is high up.
+_SMALLEST, _SMALLEST_HIGH_UP, _HIGH_UP = 0.135, 1 / 6, 0.3
+# Sizes, as multiples of the driver's. The back seat is half as far again as the front.
+_BACK_SEAT, _NEARER, _MUCH_NEARER = 0.68, 1.15, 1.5
+_OFF_CENTRE = 0.15  # Of the frame's width. The camera is aimed at the driver, give or take this.
+
+# Distances from the seat's place.
+_STRAYED = 0.6
 _ROUGHLY_IN_SEAT = 1.4  # The finder's places are rough.
-_FOLLOW_S = 5.0  # How slowly the seat's place follows the driver.
 
-
-def check_region(region: Sequence[float] | None) -> Region | None:
-    if region is None:
-        return None
-    if isinstance(region, str) or not hasattr(region, "__len__") or len(region) != 4:
-        raise ValueError(f"driver_region must be (x, y, w, h), not {region!r}")
-    x, y, width, height = (checks.finite("driver_region", value) for value in region)
-    if min(x, y) < 0 or min(width, height) <= 0 or max(x + width, y + height) > 1 + 1e-6:
-        raise ValueError(f"driver_region must lie within 0 to 1 of the frame, not {region!r}")
-    return x, y, width, height
-
-
-class _Place(NamedTuple):
-    """In frame heights, so that it outlives a change of resolution."""
-
-    x: float
-    y: float
-    height: float
-
-    @classmethod
-    def of(cls, frame: Frame, track: Track) -> "_Place":
-        return cls(track.x / frame.height, track.y / frame.height, track.height / frame.height)
-
-    def distance(self, other: "_Place") -> float:
-        """1 is about as far as someone moves in their seat."""
-        apart = math.hypot(self.x - other.x, 0.7 * (self.y - other.y)) / self.height
-        return math.hypot(apart / 1.3, math.log(other.height / self.height) / 0.65)
+# Losing the seat.
+_VACANT_S = 10.0  # An empty seat then goes to a face that was never seen beside the driver,
+_FORGOTTEN_S = 120.0  # and after this long to one of any size: the camera has been moved.
+_CHALLENGE_S, _PASSENGERS_CHALLENGE_S = 0.9, 20.0  # Nobody leans towards the camera for longer.
+_CHECK_EVERY_S = 1.0, 1.5, 4.0  # In doubt, while the seat is new, and once it has settled.
+_SWAP_S = 2.0  # Nobody hands over the wheel in less time out of view, or while moving.
+_RECOGNISE_S = 5.0  # After a return, every look tries to tell who it is for this long.
 
 
 class Seat:
     def __init__(self, region: Region | None) -> None:
         self._region = region
-        self._place: _Place | None = None
-        self._passengers: deque[_Place] = deque(maxlen=8)
+        self._place: Place | None = None
+        self._former: Place | None = None  # A settled seat that was given away for being empty.
+        self._passengers, self.occupant = Passengers(), Occupant(0)
+        self._intrusion = Intrusion(self._passengers)
         self._aspect = 0.0
-        self._held_s = self._occupied_at = self._checked_at = 0.0
-        self._challenges = 0
+        self._held_s = self._occupied_at = self._checked_at = self._returned_at = 0.0
+        self._challenged_at: float | None = None
+        self._strayed = self._woke = self._drove = False
+        self._now, self._guarded, self._eyes_shut = 0.0, False, False
+        self._moving: bool | None = None
+        self._unsure_at = 0.0  # When the vehicle was last not known to be moving.
+
+    def advance(self, now: float, moving: bool | None, eyes_shut: bool) -> None:
+        """Before each frame. `moving` is None at an unknown speed; `eyes_shut` is a closure alert.
+
+        A sleeper keeps the seat, unless never seen awake: that may be a passenger who dozes.
+        """
+        self._now, self._moving = now, moving
+        self._woke = self._woke or (self._held_s > _AWAKE_S and not eyes_shut)
+        self._guarded, self._eyes_shut = eyes_shut and self._woke, eyes_shut
+        if not moving:
+            self._unsure_at = now
+        elif self._held_s > _SETTLED_S:
+            self._drove = True
 
     def allows(self, frame: Frame, track: Track) -> bool:
-        if self._region is None:
-            return True
-        x, y, width, height = self._region
-        u = min(max(track.x / frame.width, 0.0), 1.0)
-        v = min(max(track.y / frame.height, 0.0), 1.0)
-        return x <= u <= x + width + 1e-6 and y <= v <= y + height + 1e-6
+        region = self._region
+        return region is None or contains(region, track.x / frame.width, track.y / frame.height)
 
-    def could_drive(self, frame: Frame, now: float, track: Track) -> bool:
+    def could_drive(self, frame: Frame, track: Track) -> bool:
         """Whether `choose` might take a face at about this place; others need no verifying."""
-        seat, place = self._seat_in(frame), _Place.of(frame, track)
+        seat, place = self._seat_in(frame), Place.of(frame, track)
         if seat is None:
             return self.allows(frame, track)
-        near = self._is_open(now) or seat.distance(place) < _ROUGHLY_IN_SEAT
-        return near and self.allows(frame, track) and not self._is_passenger(place, seat)
+        near = self._is_open() or seat.distance(place) < _ROUGHLY_IN_SEAT
+        return near and self.allows(frame, track) and not self._passengers.owner(place, seat)
 
     def is_news(self, frame: Frame, driver: Track, track: Track) -> bool:
         """Whether `review` could learn anything from a face at about this place."""
         if track.overlaps(driver) or not self.allows(frame, track):
             return False
-        place = _Place.of(frame, track)
-        return track.height > driver.height or not self._is_noted(place)
+        passenger = self._passengers.at(Place.of(frame, track))
+        return passenger is None or not passenger.known or track.height > _NEARER * driver.height
 
     def holds(self, frame: Frame, track: Track) -> bool:
-        seat = self._seat_in(frame)
-        return seat is not None and seat.distance(_Place.of(frame, track)) < 1
+        seat, place = self._seat_in(frame), Place.of(frame, track)
+        return seat is not None and seat.distance(place) < 1 and not self._is_behind(place)
 
-    def _seat_in(self, frame: Frame) -> _Place | None:
+    def _seat_in(self, frame: Frame) -> Place | None:
         """A frame of another shape is another view altogether."""
         return self._place if abs(frame.width / frame.height - self._aspect) < 0.05 else None
 
-    def _is_open(self, now: float) -> bool:
-        return self._held_s < _PROVEN_S or now - self._occupied_at > _VACANT_S
+    def _is_open(self) -> bool:
+        """At a stop the driver may have stepped out, and whoever gets in first is a passenger."""
+        if self._held_s < _PROVEN_S:
+            return True
+        waits = self._moving is False and self._held_s > _SETTLED_S
+        return self._now - self._occupied_at > _VACANT_S and not (self._eyes_shut or waits)
 
-    def _is_noted(self, place: _Place) -> bool:
-        return any(known.distance(place) < 0.3 for known in self._passengers)
+    def _is_behind(self, place: Place) -> bool:
+        remembered = self._held_s > _PROVEN_S and self._now - self._occupied_at < _FORGOTTEN_S
+        assert self._place is not None
+        return remembered and place.height < _BACK_SEAT * self._place.height
 
-    def choose(self, frame: Frame, faces: Sequence[Track], now: float) -> Track | None:
+    def could_take(self, frame: Frame, face: Track) -> bool:
+        """Whether a face outside the seat could be given it."""
+        if self._seat_in(frame) is not None and (
+            self.holds(frame, face) or not self._is_open() or self._is_behind(Place.of(frame, face))
+        ):
+            return False
+        high_up = self._region is None and face.y < _HIGH_UP * frame.height
+        share = _SMALLEST_HIGH_UP if high_up else _SMALLEST
+        return face.height > share * min(frame.width, frame.height)
+
+    def choose(self, frame: Frame, faces: Sequence[Track], search: Search) -> Track | None:
         """The driver among `faces`, which come largest first, while nobody is tracked."""
-        seat, places = self._seat_in(frame), {face: _Place.of(frame, face) for face in faces}
-        if seat is None:
-            return self._take(frame, faces[0], faces, now) if faces else None
-        strangers = [face for face in faces if not self._is_passenger(places[face], seat)]
-        nearest = min(strangers, key=lambda face: seat.distance(places[face]), default=None)
-        if nearest is None or self.holds(frame, nearest):
-            return nearest
-        return self._take(frame, strangers[0], faces, now) if self._is_open(now) else None
+        seat = self._seat_in(frame)
+        free = [face for face in faces if not self.is_intruder(frame, face, search, found=True)]
+        if seat is not None and (seated := [face for face in free if self.holds(frame, face)]):
+            return min(seated, key=lambda face: seat.distance(Place.of(frame, face)))
+        driver = next((face for face in free if self.could_take(frame, face)), None)
+        if driver is not None:
+            former = seat if self._held_s > _SETTLED_S else None
+            self._take(frame, driver, faces, same_person=seat is None)
+            self._former = former
+        return driver
 
-    def occupy(self, frame: Frame, driver: Track, now: float) -> None:
+    def is_intruder(self, frame: Frame, face: Track, search: Search, found: bool = False) -> bool:
+        """Whether a face that was followed, or just `found`, is someone else's, leaning across."""
+        if (seat := self._seat_in(frame)) is None:
+            return False
+        return self._intrusion.is_on(
+            frame, face, seat, self.occupant.gallery, search, self._now, found, self._eyes_shut
+        )
+
+    def occupy(self, frame: Frame, driver: Track) -> None:
         """The tracker has just seen the driver."""
         assert self._place is not None
-        elapsed_s, self._occupied_at = min(now - self._occupied_at, 0.35), now
+        now, place = self._now, Place.of(frame, driver)
+        away_s, stopped = now - self._occupied_at, self._unsure_at > self._occupied_at
+        if away_s > _SWAP_S and stopped:
+            self.occupant.may_have_left, self._returned_at = True, now
+        elapsed_s, self._occupied_at = min(away_s, 0.35), now
         self._held_s += elapsed_s * (1 if driver.score > SURE_SCORE else _DOUBTFUL_PACE)
+        self._intrusion.driver_at, self._strayed = place, self._place.distance(place) > _STRAYED
         if driver.score > SURE_SCORE:
-            gain = elapsed_s / min(self._held_s + 1e-6, _FOLLOW_S)
-            (x, y, height), (u, v, h) = self._place, _Place.of(frame, driver)
-            self._place = _Place(
-                x + gain * (u - x), y + gain * (v - y), height + gain * (h - height)
+            slowest_s = _FOLLOW_AFAR_S if self._strayed else _FOLLOW_S
+            self._place = self._place.towards(
+                place, elapsed_s / min(self._held_s + 1e-6, slowest_s)
             )
 
-    def check_due(self, now: float) -> bool:
-        settled = self._held_s > _SETTLED_S and not self._challenges
-        return now - self._checked_at > _CHECK_EVERY_S[settled]
+    def recognise(self, frame: Frame, driver: Track) -> None:
+        """Call it after each look of the tracker, once the eyes have been read and so placed."""
+        occupant, now = self.occupant, self._now
+        if occupant.may_have_left and now - self._returned_at > _RECOGNISE_S:
+            occupant.may_have_left = False
+        if occupant.may_have_left or self._checked_at == now:
+            could_be = not self._eyes_shut and (occupant.may_have_left or not self._moving)
+            if occupant.is_replaced(frame, driver, could_be):
+                self.occupant = Occupant(occupant.number + 1)
 
-    def review(self, frame: Frame, driver: Track, others: Sequence[Track], now: float) -> Track:
+    def check_due(self) -> bool:
+        doubt = self._strayed or self._challenged_at is not None or self.occupant.mismatches
+        every_s = _CHECK_EVERY_S[0 if doubt else 1 if self._held_s < _SETTLED_S else 2]
+        return self._now - self._checked_at > every_s
+
+    def review(self, frame: Frame, driver: Track, others: Sequence[Track]) -> Track:
         """Note who else is there, and hand over if one of them is plainly the real driver."""
-        assert self._place is not None
-        self._checked_at = now
-        nearness = (
-            others[0].height / max(driver.height, self._place.height * frame.height)
-            if others
-            else 0.0
+        self._checked_at, seat = self._now, self._place
+        assert seat is not None
+        if self._strayed:
+            for other in others:  # The track has gone off with someone who leant across.
+                if seat.distance(Place.of(frame, other)) < _STRAYED / 2:
+                    self._passengers.note(frame, driver)
+                    return other
+        wait_s, rival = min(
+            ((self._wait_s(frame, driver, other), index) for index, other in enumerate(others)),
+            default=(math.inf, 0),
         )
-        self._challenges = self._challenges + 1 if nearness > _MUCH_NEARER else 0
-        if others and (
-            self._held_s < _PROVEN_S
-            or (self._held_s < _SETTLED_S and nearness > _NEARER)
-            or self._challenges >= _MUCH_NEARER_CHECKS
-        ):
-            return self._take(frame, others[0], [driver, *others], now)
-        self._note(frame, others)
+        if wait_s == math.inf or self._guarded:
+            self._challenged_at = None
+        elif self._challenged_at is None:
+            self._challenged_at = self._now
+        if self._challenged_at is not None and self._now - self._challenged_at >= wait_s:
+            self._take(frame, others[rival], [driver, *others], same_person=False)
+            return others[rival]
+        boards = self._drove and self._moving is False  # Someone who joins at a stop.
+        for index, other in enumerate(others):
+            if wait_s > _CHALLENGE_S or index != rival:
+                owner = self._passengers.owner(Place.of(frame, other), seat)
+                self._passengers.note(frame, other, known=boards or bool(owner and owner.known))
         return driver
 
-    def _take(self, frame: Frame, driver: Track, faces: Sequence[Track], now: float) -> Track:
-        self._place, self._held_s, self._challenges = _Place.of(frame, driver), 0.0, 0
-        self._occupied_at = self._checked_at = now
+    def _wait_s(self, frame: Frame, driver: Track, other: Track) -> float:
+        """How long `other` must stay as they are, to be taken for the real driver."""
+        seat, place = self._place, Place.of(frame, other)
+        assert seat is not None
+        nearness = place.height / max(driver.height / frame.height, seat.height)
+        if self._held_s < _PROVEN_S:
+            return 0.0 if self.could_take(frame, other) else math.inf
+        if self._former is not None and self._former.distance(place) < _STRAYED:
+            return _CHALLENGE_S
+        owner = self._passengers.owner(place, seat)
+        if (owner is not None and owner.known) or (self._drove and self._moving is False):
+            return _PASSENGERS_CHALLENGE_S if nearness > _MUCH_NEARER else math.inf
+        aside = (abs(other.x - frame.width / 2) - abs(driver.x - frame.width / 2)) / frame.width
+        new = self._held_s < _SETTLED_S
+        if nearness > (_NEARER if new or aside < _OFF_CENTRE else _MUCH_NEARER):
+            return 0.0 if new else _CHALLENGE_S
+        return math.inf
+
+    def _take(self, frame: Frame, driver: Track, faces: Sequence[Track], same_person: bool) -> None:
+        if not same_person:
+            self.occupant = Occupant(self.occupant.number + (self._held_s > _PROVEN_S))
+        self._place, self._former, self._held_s = Place.of(frame, driver), None, 0.0
+        self._challenged_at, self._strayed, self._woke, self._drove = None, False, False, False
+        self._occupied_at = self._checked_at = self._now
         self._aspect = frame.width / frame.height
         self._passengers.clear()
-        self._note(frame, [face for face in faces if face is not driver])
-        return driver
-
-    def _note(self, frame: Frame, passengers: Sequence[Track]) -> None:
-        for place in (_Place.of(frame, face) for face in passengers):
-            if not self._is_noted(place):
-                self._passengers.append(place)
-
-    def _is_passenger(self, place: _Place, seat: _Place) -> bool:
-        from_seat = seat.distance(place)
-        nearest = min((known.distance(place) for known in self._passengers), default=math.inf)
-        return nearest < min(from_seat, 1.5) and from_seat > 0.35
+        for face in faces:
+            if face is not driver:
+                self._passengers.note(frame, face)

@@ -3,8 +3,8 @@
 import math
 
 from edgedrowsy.camera.frames import Frame
+from edgedrowsy.records import Face, make
 from edgedrowsy.runtime.netspec import TRACKER_HEIGHTS, eye_span
-from edgedrowsy.state import Face
 
 _STEEPEST_ROLL = math.radians(75)
 _EYE_LEASH_SPANS = 0.2  # The eyelid net places eyes better, as long as the tracker roughly agrees.
@@ -85,10 +85,13 @@ class Track:
 
     def describe(self, frame: Frame) -> Face:
         right, left = self.eyes
-        return Face(
-            frame.stored_box(self.x, self.y, self.width, self.height),
-            (frame.stored(right.x, right.y), frame.stored(left.x, left.y)),
-            math.degrees(self.yaw),
-            math.degrees(self.pitch),
-            math.degrees(self.roll),
+        return make(
+            Face,
+            (
+                frame.stored_box(self.x, self.y, self.width, self.height),
+                (frame.stored(right.x, right.y), frame.stored(left.x, left.y)),
+                math.degrees(self.yaw),
+                math.degrees(self.pitch),
+                math.degrees(self.roll),
+            ),
         )

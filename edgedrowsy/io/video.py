@@ -1,6 +1,5 @@
-"""`open_video`: one way to read files, cameras and network streams."""
+"""What every source of frames offers."""
 
-import os
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -9,9 +8,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-Source = str | int | os.PathLike[str]
-
-_URL = re.compile(r"(?!file:)[a-z][a-z0-9+.-]+://", re.IGNORECASE)
 _QUERY = re.compile(r"\?|(pass\w*|pwd|token|key)=", re.IGNORECASE)
 
 
@@ -40,25 +36,6 @@ class Video(ABC):
 
     def __repr__(self) -> str:
         return f"<Video {self.name}>"
-
-
-def open_video(source: Source) -> Video:
-    """Open a file, a camera (by number or device path) or a URL such as `rtsp://...`.
-
-    Raises `VideoError` if it is missing, empty or unreadable.
-    """
-    if isinstance(source, bool) or not isinstance(source, str | int | os.PathLike):
-        raise TypeError(
-            f"source must be a path, a URL or a camera's number, not {type(source).__name__}"
-        )
-    # PyAV is imported only now, so that a program with its own capture loop never loads it.
-    from edgedrowsy.io import file_video, live_video
-
-    if isinstance(source, int) or os.fspath(source).startswith(("/dev/video", "/dev/v4l/")):
-        return live_video.open_camera(source)
-    if isinstance(source, str) and _URL.match(source):
-        return live_video.open_stream(source)
-    return file_video.FileVideo(os.fspath(source).removeprefix("file://"))
 
 
 def hide_secrets(text: str) -> str:

@@ -6,7 +6,6 @@ from itertools import islice
 
 import numpy as np
 
-from edgedrowsy.driver.lids import Lids
 from edgedrowsy.drowsiness.clock import TICKS_PER_STEP
 from edgedrowsy.drowsiness.stream import Stream, TemporalModel
 from edgedrowsy.paper.spec import CONTEXT_TICKS, EDGE_STEPS, EDGE_TICKS, WINDOW_STEPS
@@ -24,12 +23,9 @@ class PaperStream(Stream):
         self._open_level = open_level
         self.weights = deque([0.0] * WINDOW_STEPS, maxlen=WINDOW_STEPS)
 
-    def _sample(self, lids: Lids) -> complex | None:
+    def _sample(self, right: float, left: float) -> complex:
         """This driver's distances, stretched so that their open level is the data set's."""
-        if lids.pair is None:
-            return None
-        right, left = (self._open_level * lids.to_relative(distance) for distance in lids.pair)
-        return complex(right, left)
+        return self._open_level * complex(right, left)
 
     def _complete_step(self, weight: float) -> None:
         """The step that goes to the ring is the one whose features have just stopped changing."""

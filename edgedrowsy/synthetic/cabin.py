@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edgedrowsy import _native
-from edgedrowsy.state import Point
+from edgedrowsy.records import Point
 from edgedrowsy.synthetic import portrait
 
 

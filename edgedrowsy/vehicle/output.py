@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from collections import deque
 from typing import NamedTuple, TypeVar
 
-from edgedrowsy.state import Alert, State
+from edgedrowsy.state import NO_ALERTS, Alert, State, edges, in_order
 
 PERIOD_S = 0.1
 STALLED_S = 1.0  # With no new state for this long, receivers are told of an error.
@@ -39,11 +39,12 @@ class Output(ABC):
         """Never blocks, whatever the receiver does."""
         before, _ = self._newest
         self._newest = state, time.monotonic()
-        if changed := state.alerts ^ (before.alerts if before else frozenset()):
+        # Not `state.raised`: a caller may publish only some states, or a watchdog's among them.
+        raised, cleared = edges(before.alerts if before else NO_ALERTS, state.alerts)
+        if raised or cleared:
             self._changes.extend(
-                AlertChange(alert, alert in state.alerts, state.time, time.time())
-                for alert in Alert
-                if alert in changed
+                AlertChange(alert, alert in raised, state.time, time.time())
+                for alert in in_order(raised | cleared)
             )
             self._wake.set()
 

@@ -1,6 +1,6 @@
 """A `State` as COVESA VSS signals. None is unknown, which is never sent as zero."""
 
-from edgedrowsy.state import Alert, State, Status
+from edgedrowsy.state import Alert, State, Status, fatigue
 
 FATIGUE = "Vehicle.Driver.FatigueLevel"
 DISTRACTION = "Vehicle.Driver.DistractionLevel"
@@ -18,12 +18,12 @@ def to_signals(state: State | None, enabled: bool = True) -> Signals:
     if state is None:
         unknown: Signals = dict.fromkeys((FATIGUE, DISTRACTION, EYES_ON_ROAD))
         return {**unknown, ENABLED: enabled, WARNING: False, ERROR: enabled}
-    slow = state.probabilities and state.probabilities[2:]
+    score = fatigue(state.probabilities)
     on_road = None if state.openness is None and state.facing_road else state.facing_road
     if Alert.MICROSLEEP in state.alerts:
         on_road = False
     return {
-        FATIGUE: round(50 * sum(slow)) if slow else None,
+        FATIGUE: None if score is None else round(100 * score),
         DISTRACTION: None if state.distraction is None else round(100 * state.distraction),
         EYES_ON_ROAD: on_road,
         ENABLED: enabled,

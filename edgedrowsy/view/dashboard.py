@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 from pygame import Rect, Surface
 
 from edgedrowsy.camera.frames import Frame
-from edgedrowsy.driver.closures import SHUT_OPENNESS
+from edgedrowsy.driver.thresholds import SHUT_OPENNESS
+from edgedrowsy.records import Face
 from edgedrowsy.runtime.netspec import EYE_PIXELS, EYE_SPANS, eye_span
-from edgedrowsy.state import TIMESCALES_S, Alert, Face, State, Status
+from edgedrowsy.state import TIMESCALES_S, Alert, State, Status
 
 SIZE = 960, 600
 _PICTURE, _TRACE, _SIDE = Rect(16, 16, 600, 450), Rect(16, 496, 928, 88), Rect(632, 16, 312, 450)

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from edgedrowsy.state import EventKind, State
+from edgedrowsy.records import EventKind
+from edgedrowsy.state import State
 
 Interval = tuple[float, float]
 _TOLERANCE_S = 0.25
+_LID_EVENTS = EventKind.BLINK, EventKind.CLOSURE
 
 
 class Matches(NamedTuple):
@@ -17,7 +19,7 @@ class Matches(NamedTuple):
 
 def match_blinks(states: Sequence[State], marked: Sequence[Interval]) -> Matches:
     """Each reported blink or closure can answer for one mark that it comes close to."""
-    left = [e for state in states for e in state.events if e.kind is not EventKind.YAWN]
+    left = [e for state in states for e in state.events if e.kind in _LID_EVENTS]
     reported = len(left)
     for start, end in marked:
         near = [e for e in left if e.start < end + _TOLERANCE_S and e.end > start - _TOLERANCE_S]
@@ -32,7 +34,4 @@ def f1(matches: Sequence[Matches]) -> float:
 
 def onsets(states: Sequence[State], alert: str) -> list[float]:
     """The times at which an alert came on."""
-    active = [alert in state.alerts for state in states]
-    return [
-        s.time for s, on, was in zip(states, active, [False, *active], strict=False) if on > was
-    ]
+    return [state.time for state in states if alert in state.raised]

@@ -16,7 +16,7 @@ from edgedrowsy.lab.training.replay import Trace
 
 def play_trace(monitor: Monitor, trace: Trace) -> list[State]:
     monitor.reset()
-    return [monitor.update_eyelids(*frame) for frame in trace.frames()]
+    return list(map(monitor.replay, trace.measurements()))
 
 
 def from_aspect_ratios(ratios: np.ndarray, rate: float = 30) -> Trace:

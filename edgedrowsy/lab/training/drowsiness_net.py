@@ -2,9 +2,8 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
-from edgedrowsy.drowsiness.clock import STEPS_PER_S, TICKS_PER_STEP
+from edgedrowsy.drowsiness.clock import STEPS_PER_S
 from edgedrowsy.lab.training.pooling import PAPER_WINDOWS, Window, pool
 from edgedrowsy.state import TIMESCALES_S
 
@@ -63,11 +62,9 @@ class DrowsinessNet(nn.Module):
         super().__init__()
         self.windows, self.encoder, self.head = windows, Encoder(), Head(len(windows) * FEATURES)
 
-    def pooled(self, lids: Tensor, weights: Tensor, steps: Tensor) -> Tensor:
-        padded = functional.pad(lids, (CONTEXT_TICKS - TICKS_PER_STEP, 0), value=1.0)
-        contexts = padded.unfold(0, CONTEXT_TICKS, TICKS_PER_STEP)
+    def pooled(self, contexts: Tensor, weights: Tensor, steps: Tensor) -> Tensor:
         return pool(self.encoder(contexts), weights, self.windows, steps)
 
-    def forward(self, lids: Tensor, weights: Tensor, steps: Tensor) -> Tensor:
+    def forward(self, contexts: Tensor, weights: Tensor, steps: Tensor) -> Tensor:
         """The four probabilities after each of `steps`, from a whole recording at once."""
-        return self.head(self.pooled(lids, weights, steps))
+        return self.head(self.pooled(contexts, weights, steps))

@@ -1,4 +1,4 @@
-"""Plays recorded eyelids through the run-time baseline and clock, to get the model's input."""
+"""Plays recorded eyelids through the run-time judging, to get the model's input."""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -7,9 +7,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from edgedrowsy.alerts.settings import AlertSettings
 from edgedrowsy.driver.calibration import Calibration
-from edgedrowsy.driver.lids import Lids
-from edgedrowsy.drowsiness.clock import TICKS_PER_S, TICKS_PER_STEP, Resampler
+from edgedrowsy.drowsiness.clock import TICKS_PER_S
+from edgedrowsy.drowsiness.stream import Stream
+from edgedrowsy.judging import Judge
+from edgedrowsy.lab.training.drowsiness_net import CONTEXT_TICKS
+from edgedrowsy.records import Camera, Measurement
 
 
 class Trace(NamedTuple):
@@ -22,21 +26,24 @@ class Trace(NamedTuple):
     def steady(cls, eyelids: np.ndarray, rate: float = TICKS_PER_S) -> "Trace":
         return cls(eyelids, np.arange(len(eyelids)) / rate)
 
-    def frames(self) -> Iterator[tuple[float | None, float | None, float]]:
+    def measurements(self) -> Iterator[Measurement]:
         for (right, left), time in zip(self.eyelids.tolist(), self.times.tolist(), strict=True):
-            yield right if right == right else None, left if left == left else None, time
+            eyelids = right if right == right else None, left if left == left else None
+            yield Measurement(time, None, Camera.EXTERNAL, eyelids)
 
 
 def model_input(trace: Trace) -> tuple[Tensor, Tensor]:
-    """The relative eyelid distance at each tick, and each step's weight."""
-    lids, resampler, values, seen = Lids(Calibration()), Resampler(1.0), [], []
-    for right, left, time in trace.frames():
-        lids.update(right, left, time)
-        unseen, new, held = resampler.update(lids.relative, time)
-        values += [held] * unseen + new
-        seen += [0.0] * unseen + [1.0] * len(new)
-    ticks = len(values) // TICKS_PER_STEP * TICKS_PER_STEP
-    return torch.tensor(values[:ticks]), torch.tensor(seen[:ticks]).view(-1, TICKS_PER_STEP).mean(1)
+    """Each step's encoder input and weight: what a `Monitor` queues, with no model to take it."""
+    judge = Judge(lambda: Stream(0, CONTEXT_TICKS), AlertSettings(), Calibration())
+    for measurement in trace.measurements():
+        judge.observe(measurement)
+    idle, contexts, weights = (
+        zip(*judge.stream.steps, strict=True) if judge.stream.steps else [()] * 3
+    )
+    steps = np.cumsum(np.array(idle, int) + 1) - 1
+    inputs = np.zeros((len(steps) + sum(idle) + judge.stream.idle, CONTEXT_TICKS + 1), np.float32)
+    inputs[steps, :-1], inputs[steps, -1] = np.reshape(contexts, (-1, CONTEXT_TICKS)), weights
+    return torch.from_numpy(inputs[:, :-1]), torch.from_numpy(inputs[:, -1])
 
 
 def _gaps(eyelids: np.ndarray, longest_s: float, rng: np.random.Generator) -> Trace:

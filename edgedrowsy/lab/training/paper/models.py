@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from edgedrowsy.driver.baseline import OPEN_SHARE
+from edgedrowsy.driver.thresholds import OPEN_SHARE
 from edgedrowsy.lab.data import photos, pvt
 from edgedrowsy.lab.training import checkpoints
 from edgedrowsy.lab.training.fitting import Report

@@ -1,11 +1,12 @@
 """`backend="tensorrt"`. It works on the GPU or refuses; it never falls back to the CPU."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from edgedrowsy.camera.frames import Frame, FrameFormat
 from edgedrowsy.errors import BackendError
@@ -14,7 +15,7 @@ from edgedrowsy.runtime.backends.onnx_runtime import OnnxRunner
 from edgedrowsy.runtime.backends.tensorrt import system
 from edgedrowsy.runtime.backends.tensorrt.device_frame import DeviceFrame
 from edgedrowsy.runtime.backends.tensorrt.engine import Engine
-from edgedrowsy.runtime.backends.tensorrt.runner import GpuRunner, Session
+from edgedrowsy.runtime.backends.tensorrt.runner import Crops, GpuRunner, Session
 from edgedrowsy.runtime.backends.tensorrt.store import EngineStore
 
 _CHECKED_SAMPLES = 4
@@ -58,6 +59,7 @@ class TensorRtBackend:
         with gpu:
             self._session = Session(gpu, kernels, kernels.Stream())
             self._digester = kernels.Digester(cameras)
+        self._thumbnails: dict[int, tuple[Any, Crops]] = {}
 
     def runner(self, name: str, graph: bytes, capacity: int) -> GpuRunner:
         gpu, reference = self._session.gpu, OnnxRunner(graph, min(capacity, _CHECKED_SAMPLES))
@@ -86,7 +88,7 @@ class TensorRtBackend:
         if isinstance(image, np.ndarray) or not hasattr(image, "__cuda_array_interface__"):
             return layout.read(image)
         gpu, kernels, _ = self._session
-        frame = DeviceFrame(image, layout, kernels, self._digests)
+        frame = DeviceFrame(image, layout, kernels, self)
         with gpu:
             if not kernels.is_readable(frame.address, gpu.index):
                 raise ValueError(f"the image is not in the memory of GPU {gpu.index}")
@@ -97,9 +99,25 @@ class TensorRtBackend:
         with self._session.gpu:
             for producer in {frame.stream for frame in on_device} - {None}:
                 self._session.stream.wait_for(producer)
-        hashes = iter(self._digests(on_device, rows) if on_device else ())
+        hashes = iter(self.digests(on_device, rows) if on_device else ())
         return [next(hashes) if isinstance(f, DeviceFrame) else f.digest(rows) for f in frames]
 
-    def _digests(self, frames: Sequence[DeviceFrame], rows: int) -> list[int]:
+    def digests(self, frames: Sequence[DeviceFrame], rows: int) -> list[int]:
         with self._session.gpu:
             return self._digester.run([frame.plane for frame in frames], rows, self._session.stream)
+
+    def thumbnail(self, pixels: int, crop: Callable[[Crops], None]) -> NDArray[np.float32]:
+        """`crop` queues one warp, whose result is brought back."""
+        gpu, kernels, stream = self._session
+        with gpu:
+            if pixels not in self._thumbnails:
+                buffer = kernels.Buffer(pixels * pixels)
+                crops = buffer.host.reshape(1, 1, pixels, pixels).view(Crops)
+                crops.warper = kernels.Warper(1, pixels, pixels)
+                self._thumbnails[pixels] = buffer, crops
+            buffer, crops = self._thumbnails[pixels]
+            crop(crops)
+            crops.warper.run(buffer, stream)
+            buffer.download(crops.size, stream)
+            stream.synchronize()
+        return np.array(crops[0, 0])

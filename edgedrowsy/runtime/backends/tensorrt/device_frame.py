@@ -13,9 +13,10 @@ _LEGACY_STREAM = 1
 
 
 class DeviceFrame(Frame):
-    __slots__ = ("_digester", "address", "plane", "stream")
+    __slots__ = ("_reader", "address", "plane", "stream")
 
-    def __init__(self, image: Any, layout: FrameFormat, kernels: Any, digester: Any) -> None:
+    def __init__(self, image: Any, layout: FrameFormat, kernels: Any, reader: Any) -> None:
+        """`reader` brings hashes and thumbnails to the host."""
         interface = image.__cuda_array_interface__
         shape, dtype = tuple(interface["shape"]), np.dtype(interface["typestr"])
         if interface.get("mask") is not None:
@@ -29,7 +30,7 @@ class DeviceFrame(Frame):
         self.plane = kernels.Plane(self.address, shape, strides, dtype.itemsize)
         # None says that the data is ready. torch names no stream, and works on the default one.
         self.stream = interface.get("stream", _LEGACY_STREAM)
-        self._digester = digester
+        self._reader = reader
         # Only the shape of `pixels` is real; the caller keeps the memory alive during the call.
         super().__init__(np.broadcast_to(dtype.type(0), shape), layout.rotation, level)
 
@@ -37,7 +38,12 @@ class DeviceFrame(Frame):
         crops.warper.add(self.plane, affine, slot, self._level)  # type: ignore[attr-defined]
 
     def digest(self, rows: int) -> int:
-        return self._digester([self], rows)[0]
+        return self._reader.digests([self], rows)[0]
+
+    def thumbnail(
+        self, pixels: int, x: float, y: float, side: float, roll: float
+    ) -> NDArray[np.float32]:
+        return self._reader.thumbnail(pixels, lambda crops: self.crop(crops, 0, x, y, side, roll))
 
     def upright_gray(self) -> NDArray[np.uint8]:
         raise AssertionError("the paper's face stage is refused with this backend")

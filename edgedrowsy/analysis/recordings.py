@@ -1,0 +1,66 @@
+"""One way to go through any recording: a video, an eyelid table, a log or a report folder."""
+
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edgedrowsy.analysis.jobs import FRAMES, read_summary
+from edgedrowsy.errors import DataError
+from edgedrowsy.io.eyelid_csv import read_measurements
+from edgedrowsy.io.finding import TABLES, VIDEOS, printable
+from edgedrowsy.io.jsonl import Log
+from edgedrowsy.io.setup import Setup
+from edgedrowsy.monitor import Monitor
+from edgedrowsy.records import Measurement
+from edgedrowsy.state import State
+
+LOGS = (".jsonl",)
+_BATCH = 128  # Reading, judging and writing in runs keeps each in the cache: a fifth quicker.
+
+
+class Recording:
+    def __init__(self, path: Path, is_log: bool = False) -> None:
+        """A file is a log if its name says so, or if it `is_log` and is named as nothing else."""
+        self.path, self.source, self.setup = path, printable(path), Setup()
+        self.exact = True  # False for the results of release 0.1.0, which lack some measurements.
+        self.warning: str | None = None  # Set once the end is reached, if part was unreadable.
+        self.image: NDArray[np.uint8] | None = None  # Of a video's newest frame.
+        self._log: Log | None = None
+        ending = path.suffix.lower()
+        if path.is_dir():
+            if (summary := read_summary(path)) is None:
+                raise DataError(f"{printable(path)} is not one drive's whole report folder")
+            self.source, self.exact = summary["name"], "settings" in summary
+            self.setup = Setup.from_dict(summary.get("settings", {}))
+        elif ending in LOGS or (is_log and ending not in TABLES + VIDEOS):
+            log = self._log = Log(path)
+            self.source, self.setup, self.exact = log.source or self.source, log.setup, log.exact
+        self.has_pixels = not (path.is_dir() or self._log or ending in TABLES)
+
+    def states(self, setup: Setup, threads: int = 0) -> Iterator[State]:
+        if not self.has_pixels:
+            with Monitor(**setup.without_pixels()) as monitor:
+                stored = self._stored()
+                while batch := list(islice(stored, _BATCH)):
+                    yield from list(map(monitor.replay, batch))
+            return
+        from edgedrowsy.io.file_video import FileVideo
+
+        with Monitor(**setup._asdict()) as monitor, FileVideo(str(self.path), threads) as video:
+            for self.image, time in video:
+                yield monitor.update(self.image, time)
+            self.warning = video.warning
+
+    def _stored(self) -> Iterator[Measurement]:
+        if self._log:
+            yield from self._log
+            self.warning = self._log.warning
+        elif self.path.is_dir():
+            from edgedrowsy.analysis import frames_file
+
+            yield from frames_file.read_measurements(self.path / FRAMES)
+        else:
+            yield from read_measurements(self.path)

@@ -1,0 +1,134 @@
+"""Everything that is known about one driver over time, summed up as a `Behaviour`."""
+
+import math
+
+from edgedrowsy.alerts.settings import AlertSettings
+from edgedrowsy.camera.timeline import FAULT_S, SLACK_S, Timeline
+from edgedrowsy.driver import thresholds as th
+from edgedrowsy.driver.calibration import Calibration
+from edgedrowsy.driver.lids import Events, Lids
+from edgedrowsy.driver.pair import Pair
+from edgedrowsy.driver.posture import Posture
+from edgedrowsy.driver.road import Road
+from edgedrowsy.driver.yawns import YawnTimer
+from edgedrowsy.records import Behaviour, Camera, Cause, Measurement, make
+
+_EXTERNAL, _FROZEN, _EYES_SHUT = Camera.EXTERNAL, Camera.FROZEN, Cause.EYES_SHUT
+
+
+class Driver:
+    def __init__(self, settings: AlertSettings, calibration: Calibration) -> None:
+        self._settings = settings
+        self._pair, self._lids, self._yawns = Pair(), Lids(calibration), YawnTimer()
+        self._road, self._posture = Road(calibration, settings), Posture()
+        self._last_face: Measurement | None = None
+        self._head_down = False
+        self._empty_since = math.inf  # At a standstill with nobody in view.
+        self._pose_at = 0.0
+
+    @property
+    def calibration(self) -> Calibration:
+        return Calibration(*self._lids.baseline.levels(), *self._road.pose())
+
+    def observe(self, seen: Measurement, timeline: Timeline) -> Behaviour:
+        """Take a frame, to which the timeline has just advanced."""
+        _, speed_kmh, camera, (right, left), _, face, mouth, _, _ = seen
+        now, interval_s, lids = timeline.now, timeline.interval_s, self._lids
+        moving = speed_kmh is None or self._settings.is_moving(speed_kmh)
+        events = self._yawns.update(mouth, now)
+        frame_s = 0.0 if timeline.slow else interval_s
+        if gap := interval_s > FAULT_S - SLACK_S:
+            events += lids.skip(now, interval_s)
+        if face is not None:
+            self._last_face = seen
+
+        pair, own_net = self._pair.choose(right, left, now), camera is not _EXTERNAL
+        if pair is None:
+            blind: Cause | None = _why_unseen(seen)
+            awake, openness, relative = False, None, None
+            sank = self._posture.has_sunk(self._last_face)
+            events += lids.miss(now, moving, self._posture.is_upright(seen), sank)
+        else:
+            events = lids.see(pair, own_net, now, frame_s) + events
+            blind = lids.life.doubt(pair, own_net, now, frame_s) if lids.up else None
+            if timeline.slow:
+                blind = Cause.SLOW_FRAMES
+            awake, openness = lids.up and blind is None, lids.openness
+            relative = lids.relative(pair)
+
+        deserted = False
+        if pair is not None or face is not None or not _stands(speed_kmh):
+            self._empty_since = math.inf
+        elif deserted := now - self._empty_since > th.DESERTED_S:
+            events += lids.forget()
+        else:
+            self._empty_since = min(self._empty_since, now)
+
+        shut_s, cause = 0.0, _EYES_SHUT
+        if lids.droop.since is not None or lids.closure.since is not None:
+            shut_s, cause = lids.shut(pair is not None, self._alert_from_s(moving))
+
+        head_away = None
+        if face is not None:
+            if now >= self._pose_at:
+                self._pose_at = now + th.POSE_SAMPLE_S
+                self._posture.learn(seen, awake)
+                if moving and lids.closure.since is None:
+                    blinking = lids.life.blinkless_s < th.LESSON_AFTER_BLINK_S
+                    self._road.learn(face.yaw, face.pitch, now, awake and blinking)
+            head_away = self._road.is_away(face.yaw, face.pitch)
+            self._head_down = head_away and self._road.is_down(face.pitch)
+        return make(
+            Behaviour,
+            (
+                now,
+                frame_s,
+                moving,
+                deserted,
+                gap or camera is _FROZEN,
+                blind,
+                awake,
+                shut_s,
+                cause,
+                head_away,
+                self._head_down,
+                openness,
+                relative,
+                events,
+            ),
+        )
+
+    def suppose(
+        self, now: float, silent_s: float, speed_kmh: float | None, blind: Cause | None
+    ) -> Behaviour:
+        """What holds at `now`, after `silent_s` without a frame. It changes nothing."""
+        moving, failed = self._settings.is_moving(speed_kmh), silent_s > FAULT_S - SLACK_S
+        deserted = _stands(speed_kmh) and max(silent_s, now - self._empty_since) > th.DESERTED_S
+        lids = self._lids.fork()
+        if deserted:
+            lids.forget()
+        elif failed:
+            lids.skip(now, silent_s)
+        else:
+            lids.miss(now, moving, upright=False, sank=False)
+        shut_s, cause = lids.shut(blind is None, self._alert_from_s(moving))
+        return Behaviour(
+            now, 0.0, moving, deserted, failed, blind, False, shut_s, cause, None, self._head_down
+        )
+
+    def leave(self) -> Events:
+        """Someone else has taken the seat."""
+        return self._lids.forget()
+
+    def _alert_from_s(self, moving: bool) -> float:
+        return self._settings.microsleep_s if moving else math.inf
+
+
+def _stands(speed_kmh: float | None) -> bool:
+    return speed_kmh is not None and abs(speed_kmh) < th.STANDSTILL_KMH
+
+
+def _why_unseen(seen: Measurement) -> Cause:
+    if seen.camera is Camera.FROZEN:
+        return Cause.FROZEN_PICTURE
+    return Cause.NO_FACE if seen.face is None and seen.camera is Camera.LIVE else Cause.EYES_HIDDEN

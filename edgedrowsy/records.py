@@ -1,0 +1,106 @@
+"""The immutable records that pass from stage to stage, always from left to right.
+
+Frame -> seeing -> Measurement -> driver -> Behaviour -> drowsiness, alerts -> State
+"""
+
+from collections.abc import Callable
+from enum import Enum
+from typing import Any, NamedTuple, TypeVar
+
+Point = tuple[float, float]
+Eyelids = tuple[float | None, float | None]
+UNSEEN: Eyelids = (None, None)
+
+_Record = TypeVar("_Record")
+
+# `make(Record, all_its_fields)`, for those made on every frame: it takes a third of the time.
+make: Callable[[type[_Record], tuple[Any, ...]], _Record] = tuple.__new__  # type: ignore[assignment]
+
+
+class Name(str, Enum):
+    """Equal to its text, and printed as it."""
+
+    __str__ = str.__str__
+    __repr__ = str.__repr__
+
+
+class Camera(Name):
+    LIVE = "live"
+    FROZEN = "frozen"  # Every pixel has stayed the same for too long.
+    SILENT = "silent"  # No frame has come.
+    EXTERNAL = "external"  # The eyelids are another tracker's.
+
+
+class EventKind(Name):
+    BLINK = "blink"
+    CLOSURE = "closure"
+    YAWN = "yawn"
+    DRIVER_CHANGE = "driver_change"
+
+
+class Cause(Name):
+    """What an alert is about. docs/alerts.md describes each."""
+
+    EYES_SHUT = "eyes_shut"
+    LIDS_DROOPING = "lids_drooping"
+    LOST_WHILE_SHUT = "lost_while_shut"
+    FATIGUE = "fatigue"
+    LONG_LOOK_AWAY = "long_look_away"
+    MANY_GLANCES = "many_glances"
+    NO_FACE = "no_face"
+    EYES_HIDDEN = "eyes_hidden"
+    RARELY_AWAKE = "rarely_awake"
+    NO_BLINKS = "no_blinks"
+    FROZEN_PICTURE = "frozen_picture"
+    NO_FRAMES = "no_frames"
+    SLOW_FRAMES = "slow_frames"
+    STOPPED_CLOCK = "stopped_clock"
+
+
+class Face(NamedTuple):
+    """Positions are pixels of the frame as passed in; angles are degrees in the upright frame."""
+
+    box: tuple[float, float, float, float]  # x, y, width, height
+    eyes: tuple[Point, Point]  # The driver's right eye, then their left.
+    yaw: float  # Towards the image's right.
+    pitch: float  # Up.
+    roll: float  # Clockwise.
+
+
+class Event(NamedTuple):
+    kind: EventKind
+    start: float
+    end: float
+
+
+class Measurement(NamedTuple):
+    """All that one frame showed. Judging knows nothing else, so these replay a drive exactly."""
+
+    time: float
+    speed_kmh: float | None
+    camera: Camera
+    eyelids: Eyelids = UNSEEN
+    occupant: int | None = None  # Another number is another person.
+    face: Face | None = None
+    mouth: float | None = None  # The lips' gap, in face heights.
+    head_y: float | None = None  # The face's centre, from the upright frame's top,
+    head_size: float | None = None  # and its height; both in frame heights.
+
+
+class Behaviour(NamedTuple):
+    """What the driver is doing, given this measurement and all before it."""
+
+    now: float  # Seconds since monitoring began; never goes back.
+    frame_s: float = 0.0  # How long this frame stands for.
+    moving: bool = True
+    deserted: bool = False  # The vehicle has long stood with nobody in view.
+    interrupted: bool = False  # The camera has failed since the last record.
+    blind: Cause | None = None  # Why this frame says nothing about the eyes, if so.
+    awake: bool = True
+    shut_s: float = 0.0
+    shut_cause: Cause = Cause.EYES_SHUT
+    head_away: bool | None = False  # None while there is no face.
+    head_down: bool = False
+    openness: float | None = None
+    lids: tuple[float, float] | None = None  # Each eye, relative to this driver's open level.
+    events: tuple[Event, ...] = ()
