@@ -13,8 +13,11 @@ from edgedrowsy.lab.training.paper import eyelid_net, streaming, temporal_fit
 from edgedrowsy.lab.training.paper.temporal_net import TemporalNet
 from edgedrowsy.runtime import model_folder
 
+_EYELID_EPOCHS = 20
 
-def train_eyelids(data: Path, output: Path, epochs: int, seed: int, report: Report) -> None:
+
+def train_eyelids(data: Path, output: Path, epochs: int | None, seed: int, report: Report) -> None:
+    epochs = epochs or _EYELID_EPOCHS
     tables = (photos.face_table(data, split) for split in ("train", "validation"))
     training, validation = (photos.load_faces(data, t[t["gap0"].notna()]) for t in tables)
     net = eyelid_net.fit(training, validation, epochs, seed, report)
@@ -23,9 +26,9 @@ def train_eyelids(data: Path, output: Path, epochs: int, seed: int, report: Repo
     )
 
 
-def train_drowsiness(data: Path, output: Path, epochs: int, seed: int) -> None:
+def train_drowsiness(data: Path, output: Path, epochs: int | None, seed: int) -> None:
     """The first fold's validation subjects choose the epoch; all the others train."""
-    recordings = pvt.load_recordings(data)
+    recordings, epochs = pvt.load_recordings(data), epochs or temporal_fit.EPOCHS
     held = pvt.load_folds(data, recordings)[0].validation
     training, validation = (
         [r for r in recordings if (r.subject in held) == v] for v in (False, True)

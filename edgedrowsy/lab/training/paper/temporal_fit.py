@@ -1,4 +1,7 @@
-"""Trains the temporal CNN as section 5.2 says."""
+"""Trains the temporal CNN as section 5.2 says, on a GPU if torch has one.
+
+Where the authors' implementation differs from the text, it is followed: it never swaps the eyes.
+"""
 
 import copy
 from collections.abc import Sequence
@@ -10,14 +13,35 @@ from torch.nn import functional
 
 from edgedrowsy.lab.data.pvt import SLOW_MS, WINDOW_FRAMES, Recording, labels, sample_medians
 from edgedrowsy.lab.training.fitting import fast_precision
+from edgedrowsy.lab.training.paper.cuda_graph import GraphedStep
 from edgedrowsy.lab.training.paper.temporal_net import TemporalNet
 
+EPOCHS = 200  # At most.
 _PATIENCE = 20  # Epochs without a better validation loss.
 _BATCH, _PER_STRATUM, _RATE = 32, 256, 0.0016029
+_PREDICTION_BATCH = 128
 
 
-def _windows(series: Sequence[Tensor], ends: np.ndarray) -> Tensor:
-    return torch.stack([series[index][end - WINDOW_FRAMES : end] for index, end in ends])
+class _Windows:
+    """Every minute of some recordings, kept on the device that reads them."""
+
+    def __init__(self, recordings: Sequence[Recording], device: str) -> None:
+        self.series = torch.cat([torch.tensor(r.held_eyelids()) for r in recordings]).to(device)
+        self._starts = np.cumsum([0, *(len(r.eyelids) for r in recordings)])
+        self._frames = torch.arange(-WINDOW_FRAMES, 0, device=device)
+
+    def locate(self, ends: np.ndarray) -> Tensor:
+        """From rows of a recording's index and a frame, to places in the series."""
+        return torch.tensor(self._starts[ends[:, 0]] + ends[:, 1], device=self.series.device)
+
+    def ending_at(self, places: Tensor) -> Tensor:
+        return self.series[places[:, None] + self._frames]
+
+
+def _samples(recordings: Sequence[Recording], device: str) -> Tensor:
+    windows = _Windows(recordings, device)
+    ends = np.array([(i, end) for i, r in enumerate(recordings) for end in r.sample_frames()])
+    return windows.ending_at(windows.locate(ends))
 
 
 class StratifiedSampler:
@@ -51,17 +75,17 @@ def validation_loss(logits: Tensor, medians_ms: np.ndarray, shares: np.ndarray) 
 
 
 @torch.no_grad()
-def predict(net: TemporalNet, recordings: Sequence[Recording], quick: bool = False) -> Tensor:
-    """The logits at the paper's samples; `quick` allows bfloat16."""
-    series = [torch.tensor(recording.held_eyelids()) for recording in recordings]
-    ends = np.array([(i, end) for i, r in enumerate(recordings) for end in r.sample_frames()])
+def _logits(net: TemporalNet, samples: Tensor) -> Tensor:
     net.eval()
-    with fast_precision(quick):
-        return torch.cat(
-            [net(_windows(series, ends[i : i + _BATCH])) for i in range(0, len(ends), _BATCH)]
-        )
+    return torch.cat([net(batch) for batch in samples.split(_PREDICTION_BATCH)]).cpu()
 
 
+def predict(net: TemporalNet, recordings: Sequence[Recording]) -> Tensor:
+    """The logits at the paper's samples."""
+    return _logits(net, _samples(recordings, "cpu"))
+
+
+@torch.backends.cudnn.flags(enabled=True, deterministic=True)  # So that a seed gives one net.
 def fit(
     training: Sequence[Recording],
     validation: Sequence[Recording],
@@ -70,28 +94,36 @@ def fit(
     epochs: int,
     seed: int,
 ) -> tuple[TemporalNet, list[float]]:
-    """The net of the epoch with the lowest validation loss, and each epoch's loss."""
+    """The net of the epoch with the lowest validation loss, on the CPU, and each epoch's loss."""
     torch.manual_seed(seed)
+    on_gpu = torch.cuda.is_available()
+    device = "cuda" if on_gpu else "cpu"
     rng, sampler = np.random.default_rng(seed), StratifiedSampler(training)
-    series, medians = [torch.tensor(r.held_eyelids()) for r in training], sample_medians(validation)
-    net = TemporalNet(float(torch.cat(series).mean()), context)
-    net.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-    optimiser = torch.optim.Adam(net.parameters(), _RATE, fused=True)
+    windows = _Windows(training, device)
+    places, targets = windows.locate(sampler.ends), torch.tensor(sampler.labels).float().to(device)
+    samples, medians = _samples(validation, device), sample_medians(validation)
+    net = TemporalNet(float(windows.series.mean()), context)
+    net.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    optimiser = torch.optim.Adam(net.parameters(), _RATE, fused=True, capturable=on_gpu)
+
+    def learn(batch: Tensor) -> None:
+        optimiser.zero_grad()
+        with fast_precision(not on_gpu):
+            logits = net(windows.ending_at(places[batch]))
+        functional.binary_cross_entropy_with_logits(logits, targets[batch]).backward()
+        optimiser.step()
+
+    step = GraphedStep(learn) if on_gpu else learn
     best, losses = net, []
     for epoch in range(epochs):
         net.train()
-        for batch in sampler.epoch(rng).reshape(-1, _BATCH):
-            windows = _windows(series, sampler.ends[batch])
-            windows = torch.where(torch.rand(_BATCH, 1, 1) < 0.5, windows.flip(2), windows)
-            with fast_precision():
-                logits = net(windows)
-            target = torch.tensor(sampler.labels[batch]).float()
-            optimiser.zero_grad()
-            functional.binary_cross_entropy_with_logits(logits, target).backward()
-            optimiser.step()
-        losses.append(validation_loss(predict(net, validation, quick=True), medians, shares))
+        for batch in torch.tensor(sampler.epoch(rng), device=device).view(-1, _BATCH):
+            step(batch)
+        with fast_precision(not on_gpu):
+            logits = _logits(net, samples)
+        losses.append(validation_loss(logits, medians, shares))
         if losses[-1] == min(losses):
             best = copy.deepcopy(net)
         elif epoch - np.argmin(losses) >= _PATIENCE:
             break
-    return best, losses
+    return best.cpu(), losses

@@ -51,7 +51,14 @@ class TemporalNet(nn.Module):
         ages = torch.arange(WINDOW_STEPS - 1, -1, -1)
         weights = [age_weights(window, ages) for window in PAPER_WINDOWS]
         # Steps whose weight is below float precision are not computed, which halves the work.
-        self._pools = [w[w > 1e-8] / w.sum() for w in weights]
+        self._pooled_steps = [int((w > 1e-8).sum()) for w in weights]
+        self._pools = nn.Buffer(torch.stack([w / w.sum() for w in weights]), persistent=False)
+        # The text is silent on this; it is how the authors' implementation starts.
+        for layer in self.modules():
+            if isinstance(layer, nn.Conv2d | nn.Linear) and layer not in self.last:
+                assert layer.bias is not None
+                nn.init.kaiming_normal_(layer.weight, nonlinearity="relu")
+                nn.init.constant_(layer.bias, 0.01)
 
     def trunk(self, eyelids: Tensor, pad_left: bool = True, pad_right: bool = True) -> Tensor:
         """From (n, ticks, 2) distances to the branches' input, padded for them where asked."""
@@ -85,8 +92,10 @@ class TemporalNet(nn.Module):
         """The logits for whole windows of (n, 1800, 2) distances."""
         x = self.trunk(eyelids)
         pooled = [
-            (branch(x[:, 1 - weights.shape[0] - _BRANCH_KERNEL :]) * weights[:, None]).sum(1)
-            for branch, weights in zip(self.branches, self._pools, strict=True)
+            (branch(x[:, 1 - steps - _BRANCH_KERNEL :]) * weights[-steps:, None]).sum(1)
+            for branch, weights, steps in zip(
+                self.branches, self._pools, self._pooled_steps, strict=True
+            )
         ]
         with torch.autocast("cpu", enabled=False):
             return self.classify(pooled)
