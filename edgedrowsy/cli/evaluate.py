@@ -1,6 +1,7 @@
 """Measure a model on a data folder."""
 
 import argparse
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -44,8 +45,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=Path,
         default=Path("results/drowsiness"),
         metavar="DIR",
-        help="each fold's predictions and the plot; folds found here are not run again "
-        "(default: %(default)s)",
+        help="each fold's predictions and the plot; folds found here are run again only if the "
+        "data, options or code have changed (default: %(default)s)",
     )
     options.add_epochs(suite)
     about = "the voice features and systems, on public speech that has no sleepiness labels"
@@ -75,11 +76,18 @@ def _drowsiness(arguments: argparse.Namespace) -> None:
     all_folds = pvt.load_folds(arguments.data, recordings)
     for name in arguments.systems:
         folder = arguments.results / name
-        if missing := [fold for fold in all_folds if not folds.fold_file(folder, fold).exists()]:
+        fingerprint = systems.fingerprint(name, recordings, all_folds, arguments.epochs)
+        if missing := [f for f in all_folds if not folds.is_current(folder, f, fingerprint)]:
+            if stale := sum(folds.fold_file(folder, fold).exists() for fold in missing):
+                print(
+                    f"{name}: {stale} stored folds are not from this data, options and code. "
+                    f"Each is run again, and its old file moves into {folder / folds.EARLIER}",
+                    file=sys.stderr,
+                )
             system = systems.build(name, recordings, arguments.epochs)
             with progress(f"{name}, folds") as report:
                 for done, fold in enumerate(missing, 1):
-                    folds.write_fold(folder, fold, system(fold))
+                    folds.write_fold(folder, fold, system(fold), fingerprint)
                     report(done, len(missing))
         outcomes[name] = drowsiness.Outcome(folder, all_folds, recordings)
         print(*drowsiness_report.tables(name, outcomes[name]), "", sep="\n\n", end="", flush=True)

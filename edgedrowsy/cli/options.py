@@ -31,8 +31,7 @@ def add_epochs(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--epochs",
         type=positive,
-        default=20,
-        help="the most epochs for the paper's CNNs (default: %(default)s)",
+        help="the most epochs for the paper's CNNs (default: 20 for eyelids, 200 for drowsiness)",
     )
 
 

@@ -1,7 +1,10 @@
 """The drowsiness systems that are cross-validated: each turns a fold into its test predictions."""
 
+import hashlib
+import json
 import tempfile
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +14,7 @@ from edgedrowsy.lab.data import pvt
 from edgedrowsy.lab.data.pvt import Fold, Recording
 from edgedrowsy.lab.evaluation.events import onsets
 from edgedrowsy.lab.evaluation.folds import SCORES, Results, System
+from edgedrowsy.lab.evaluation.source_digest import source_digest
 from edgedrowsy.lab.evaluation.traces import play_trace
 from edgedrowsy.lab.training import drowsiness_fit, drowsiness_model
 from edgedrowsy.lab.training.drowsiness_fit import Recipe
@@ -22,15 +26,35 @@ from edgedrowsy.runtime import model_folder
 DROWSY_ALERTS = "drowsy alerts"  # How many in each of the test subject's recordings.
 
 
-def build(name: str, recordings: Sequence[Recording], epochs: int) -> System:
-    if name in ("paper", "paper-no-context"):
-        return _paper_cnn(recordings, name == "paper", epochs)
-    if name == "svm-proxy":
-        return _svm_proxy(recordings)
-    return _default(
-        recordings,
-        Recipe(minute_only=True, other_trackers=0) if name == "default-60s" else Recipe(),
-    )
+def _maker(name: str, epochs: int | None) -> partial[System]:
+    """The function that makes a system from recordings, with the options that it is given."""
+    epochs = epochs or temporal_fit.EPOCHS
+    return {
+        "default": partial(default_system, minute_only=False, scores_only=False),
+        "default-60s": partial(default_system, minute_only=True, scores_only=True),
+        "paper": partial(_paper_cnn, context=True, epochs=epochs),
+        "paper-no-context": partial(_paper_cnn, context=False, epochs=epochs),
+        "svm-proxy": partial(_svm_proxy),
+    }[name]
+
+
+def build(name: str, recordings: Sequence[Recording], epochs: int | None = None) -> System:
+    return _maker(name, epochs)(recordings)
+
+
+def fingerprint(
+    name: str, recordings: Sequence[Recording], folds: Sequence[Fold], epochs: int | None = None
+) -> str:
+    """Of all that decides a system's predictions: the data, the options and the code."""
+    maker = _maker(name, epochs)
+    code = source_digest(maker.func.__module__, maker.func.__name__)
+    lengths = [(r.subject, r.test, len(r.eyelids), len(r.speeds)) for r in recordings]
+    digest = hashlib.sha256(json.dumps([code, maker.keywords, sorted(folds), lengths]).encode())
+    for r in recordings:
+        for array in (r.eyelids, r.onsets_ms, r.speeds):
+            # Machines differ in the last bits of a double, and in the bits of a NaN.
+            digest.update(np.nan_to_num(array, nan=-1e30).astype("<f4").tobytes())
+    return digest.hexdigest()
 
 
 def _paper_cnn(recordings: Sequence[Recording], context: bool, epochs: int) -> System:
@@ -59,8 +83,12 @@ def _svm_proxy(recordings: Sequence[Recording]) -> System:
     return run
 
 
-def _default(recordings: Sequence[Recording], recipe: Recipe) -> System:
-    """Its recipe is fixed, so like the paper's SVMs it trains on all 28 other subjects."""
+def default_system(recordings: Sequence[Recording], minute_only: bool, scores_only: bool) -> System:
+    """Its recipe is fixed, so like the paper's SVMs it trains on all 28 other subjects.
+
+    `scores_only` leaves out the distorted eyelids and the alerts, which take most of the time.
+    """
+    recipe = Recipe(minute_only=True, other_trackers=0) if minute_only else Recipe()
     lessons = drowsiness_fit.make_lessons(recordings, recipe, seed=0)
 
     def run(fold: Fold) -> Results:
@@ -78,9 +106,9 @@ def _default(recordings: Sequence[Recording], recipe: Recipe) -> System:
                 drowsiness_fit.regressors(trace, recording.sample_frames(), recipe)
             ).numpy()
 
-        names = [SCORES] if recipe.minute_only else DISTORTIONS
+        names = [SCORES] if scores_only else DISTORTIONS
         results = {name: np.concatenate([scores(r, name) for r in tests]) for name in names}
-        if not recipe.minute_only:
+        if not scores_only:
             results[DROWSY_ALERTS] = _drowsy_alerts(net, tests)
         return results
 
