@@ -1,6 +1,7 @@
 """The paper's labels, folds and metrics."""
 
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,10 +9,17 @@ import torch
 from needs import ROOT
 from sklearn.metrics import balanced_accuracy_score, precision_score, roc_auc_score
 
-from edgedrowsy.cli import main
 from edgedrowsy.lab.data import pvt
-from edgedrowsy.lab.evaluation.drowsiness import METRICS, Samples
+from edgedrowsy.lab.evaluation import drowsiness_report, folds, systems
+from edgedrowsy.lab.evaluation.drowsiness import METRICS, Outcome, Samples
 from edgedrowsy.lab.training.paper import svm_proxy, temporal_fit
+
+RESULTS = ROOT / "results" / "drowsiness"
+SHORTER_RECIPE = pytest.mark.xfail(
+    reason="made by a shorter recipe, as docs/drowsiness.md says",
+    raises=AssertionError,
+    strict=True,
+)
 
 
 @pytest.fixture(scope="module")
@@ -26,9 +34,9 @@ def test_the_papers_sample_counts(recordings):
 
 
 def test_the_authors_folds(data, recordings):
-    folds = pvt.load_folds(data, recordings)
+    theirs = pvt.load_folds(data, recordings)
     for subject in {recording.subject for recording in recordings}:
-        roles = [(f.trains_on(subject), subject in f.validation, subject == f.test) for f in folds]
+        roles = [(f.trains_on(subject), subject in f.validation, subject == f.test) for f in theirs]
         assert np.sum(roles, axis=0).tolist() == [23, 5, 1]
 
 
@@ -84,24 +92,44 @@ def test_metrics_of_resampled_subjects_are_scikit_learns():
     )
 
 
-def test_the_docs_tables_rebuild_from_the_kept_predictions(data, tmp_path, capsys):
-    results = shutil.copytree(ROOT / "results" / "drowsiness", tmp_path / "results")
-    systems = [folder.name for folder in results.iterdir() if folder.is_dir()]
-    assert (
-        main(
-            [
-                "evaluate",
-                "drowsiness",
-                "--data",
-                str(data),
-                "--results",
-                str(results),
-                "--systems",
-                *systems,
-            ]
-        )
-        == 0
+def test_the_default_model_keeps_its_accuracy(data, recordings, tmp_path):
+    all_folds = pvt.load_folds(data, recordings)
+    system = systems.default_system(recordings, minute_only=False, scores_only=True)
+    for fold in all_folds:
+        folds.write_fold(tmp_path, fold, system(fold), "")
+    balanced = [
+        samples.metrics()[METRICS.index("balanced accuracy")]
+        for samples in Outcome(tmp_path, all_folds, recordings).timescales()
+    ]
+    # One drowsy sample at 60 s is worth 0.32 points, and rounding on another machine may tip it.
+    np.testing.assert_array_less(np.subtract([68.7, 83.2, 87.1, 89.5], 0.4), balanced)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "default",
+        "default-60s",
+        "svm-proxy",
+        pytest.param("paper", marks=SHORTER_RECIPE),
+        pytest.param("paper-no-context", marks=SHORTER_RECIPE),
+    ],
+)
+def test_the_stored_folds_are_current(data, recordings, name):
+    all_folds = pvt.load_folds(data, recordings)
+    fingerprint = systems.fingerprint(name, recordings, all_folds)
+    assert all(folds.is_current(RESULTS / name, fold, fingerprint) for fold in all_folds), (
+        f"its code has changed: run edgedrowsy evaluate drowsiness --data DATA --systems {name}"
     )
-    rows = [line for line in capsys.readouterr().out.splitlines() if line.startswith("|")]
-    assert len(rows) > 30
-    assert set(rows) <= set((ROOT / "docs" / "drowsiness.md").read_text().splitlines())
+
+
+def test_the_docs_tables_are_those_of_the_stored_folds(data, recordings):
+    all_folds = pvt.load_folds(data, recordings)
+    tables = [
+        table
+        for folder in filter(Path.is_dir, RESULTS.iterdir())
+        for table in drowsiness_report.tables(folder.name, Outcome(folder, all_folds, recordings))
+    ]
+    docs = (ROOT / "docs" / "drowsiness.md").read_text("utf-8")
+    assert len(tables) >= 7
+    assert [table for table in tables if table not in docs] == []
