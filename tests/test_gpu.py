@@ -3,11 +3,13 @@
 import json
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 
 import gpu_rigs
 import numpy as np
 import onnx
 import pytest
+import torch
 from helpers import DRIVER, asleep, encode, ever, film
 
 from edgedrowsy import BackendError, Monitor, MonitorGroup, _native, voice
@@ -101,6 +103,22 @@ def test_the_pool_kernels_match_the_cpus(rig, channels):
             np.testing.assert_allclose(means.host, wanted.ravel(), rtol=1e-5, atol=1e-6)
 
 
+def test_a_captured_graph_reads_fresh_data_at_each_launch(rig):
+    with rig.gpu:
+        stream, buffer = rig.kernels.Stream(), rig.kernels.Buffer(4)
+        stream.begin_capture()
+        buffer.download(4, stream)
+        graph = stream.end_capture()
+        for value in (1, 2):
+            buffer.host[:] = value
+            buffer.upload(4, stream)
+            stream.synchronize()
+            buffer.host[:] = 0
+            stream.launch(graph)
+            stream.synchronize()
+            assert buffer.host.tolist() == [value] * 4
+
+
 @pytest.mark.parametrize("where", ["host", "device"])
 def test_the_pipeline_gives_the_cpus_alerts(rig, where):
     gpu, cpu, states = on_gpu(rig, pixel_format="nv12"), Monitor(), []
@@ -109,6 +127,35 @@ def test_the_pipeline_gives_the_cpus_alerts(rig, where):
         states.append(gpu.update(nv12 if where == "host" else rig.to_device(nv12), time))
         assert_alike(states[-1], cpu.update(image, time))
     assert ever(states) == {"microsleep"}
+
+
+def late_in_torch(image):
+    source = torch.from_numpy(image).cuda()
+    frame = torch.zeros_like(source)
+    torch.cuda._sleep(50_000_000)
+    return frame.copy_(source), source
+
+
+def late_in_cupy(image):
+    cupy = pytest.importorskip("cupy")
+    source = cupy.asarray(image)
+    frame = cupy.zeros_like(source)
+    with torch.cuda.stream(torch.cuda.ExternalStream(cupy.cuda.get_current_stream().ptr)):
+        torch.cuda._sleep(50_000_000)
+    frame[...] = source
+    return frame, source
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("any_rig", ["real"], indirect=True)
+@pytest.mark.parametrize("library", ["torch", "cupy"])
+def test_a_frame_that_is_still_being_written_is_waited_for(rig, library):
+    gpu, cpu = on_gpu(rig), Monitor()
+    own = library == "cupy" and pytest.importorskip("cupy").cuda.Stream(non_blocking=True)
+    with own or nullcontext():
+        for image, time in STORY[:8]:
+            frame, _source = (late_in_cupy if own else late_in_torch)(image)
+            assert_alike(gpu.update(frame, time), cpu.update(image, time))
 
 
 @pytest.mark.parametrize("model", ["default", "paper"])
