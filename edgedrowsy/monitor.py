@@ -322,6 +322,7 @@ def _one_each(name: str, values: Sequence[Any], n: int) -> Sequence[Any]:
 def _check_measurement(measurement: object) -> Measurement:
     if not isinstance(measurement, Measurement):
         raise TypeError(f"measurement must be a Measurement, not {type(measurement).__name__}")
-    if not math.isfinite(measurement.time):
-        raise ValueError(f"time must be finite, not {measurement.time}")
+    time, speed_kmh, camera = measurement[:3]
+    if not (math.isfinite(time) and math.isfinite(speed_kmh or 0) and type(camera) is Camera):
+        raise ValueError("a measurement needs a finite time, a finite speed or None, and a Camera")
     return measurement

@@ -154,10 +154,11 @@ class Seat:
     def recognise(self, frame: Frame, driver: Track) -> None:
         """Call it after each look of the tracker, once the eyes have been read and so placed."""
         occupant, now = self.occupant, self._now
-        if occupant.may_have_left and now - self._returned_at > _RECOGNISE_S:
+        # Whoever comes up from a slump is the sleeper, unless many looks say otherwise.
+        if self._eyes_shut or now - self._returned_at > _RECOGNISE_S:
             occupant.may_have_left = False
-        if occupant.may_have_left or self._checked_at == now:
-            could_be = not self._eyes_shut and (occupant.may_have_left or not self._moving)
+        if (occupant.may_have_left or self._checked_at == now) and not self._eyes_shut:
+            could_be = occupant.may_have_left or not self._moving
             if occupant.is_replaced(frame, driver, could_be):
                 self.occupant = Occupant(occupant.number + 1)
 
@@ -200,7 +201,7 @@ class Seat:
         nearness = place.height / max(driver.height / frame.height, seat.height)
         if self._held_s < _PROVEN_S:
             return 0.0 if self.could_take(frame, other) else math.inf
-        if self._former is not None and self._former.distance(place) < _STRAYED:
+        if self._former and self._held_s < _FORGOTTEN_S and self._former.distance(place) < _STRAYED:
             return _CHALLENGE_S
         owner = self._passengers.owner(place, seat)
         if (owner is not None and owner.known) or (self._drove and self._moving is False):
