@@ -9,7 +9,7 @@ from helpers import DRIVER, asleep, film, write_video
 from edgedrowsy import Calibration, Monitor, open_video
 from edgedrowsy.analysis.recordings import Recording
 from edgedrowsy.cli import main
-from edgedrowsy.io.jsonl import LogWriter
+from edgedrowsy.io.jsonl import Log, LogWriter
 from edgedrowsy.io.setup import Setup
 
 
@@ -98,15 +98,23 @@ def test_a_state_with_reasons_is_still_immutable(drive):
         state.reasons.clear()
 
 
-def test_every_real_clip_replays_exactly(data, tmp_path):
+def test_every_real_clip_replays_exactly_and_scores_as_documented(data, tmp_path, capsys):
     clips = [p for p in (data / "clips").iterdir() if p.suffix != ".csv"]
     clips += data.glob("footage/*/*.mp4")
     assert len(clips) > 300
+    monitor = Monitor()
     for clip in clips:
-        with Monitor() as monitor, open_video(clip) as video:
+        monitor.reset()
+        with open_video(clip) as video:
             live = [monitor.update(*frame) for frame in video]
-        log = tmp_path / "logs" / clip.relative_to(data).with_suffix(".jsonl")
+        log = tmp_path / clip.relative_to(data).with_suffix(".jsonl")
         log.parent.mkdir(parents=True, exist_ok=True)
         with log.open("w") as file:
             list(map(LogWriter(file, str(clip), Setup()).write, live))
-        assert list(Recording(log).states(Setup())) == live, clip
+        monitor.reset()
+        assert list(map(monitor.replay, Log(log))) == live, clip
+    labels = data / "footage" / "episodes.csv"
+    assert command("score", tmp_path / "footage", "--labels", labels, "--json") == 0
+    (row,) = json.loads(capsys.readouterr().out)["scores"]
+    assert (row["episodes"], row["missed"]) == (2, 0)
+    assert row["false_alerts"] <= 13

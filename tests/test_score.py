@@ -98,9 +98,3 @@ def test_what_cannot_be_scored_names_the_cause(fleet, capsys, labels, options, c
 def test_the_interval_is_poissons(count):
     exact = chi2.ppf(0.025, 2 * count) / 2 if count else 0, chi2.ppf(0.975, 2 * count + 2) / 2
     assert poisson_interval(count) == pytest.approx(exact, abs=0.03)
-
-
-def test_the_real_footage(data, capsys):
-    (row,) = score(capsys, data / "footage", "--labels", data / "footage" / "episodes.csv")
-    assert (row["episodes"], row["missed"]) == (2, 0)
-    assert row["false_alerts"] <= 14

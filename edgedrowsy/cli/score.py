@@ -84,9 +84,11 @@ def execute(arguments: argparse.Namespace) -> int:
         settings = [setup.to_dict() for setup in distinct]
         print(json.dumps({"format_version": FORMAT_VERSION, "settings": settings, "scores": rows}))
     else:
+        others = sorted(labelled - KINDS.keys())
         print(
             f"{len(recordings)} recordings ({sum(map(bool, episodes))} with labels), "
             f"{60 * rows[0]['hours']:.1f} minutes. Labelled files not among them: {len(unused)}.\n"
+            f"Kinds that call for no alert: {printable(', '.join(others)) or 'none'}.\n"
             f"Settings: {'; '.join(dict.fromkeys(setup.changes() for setup in distinct))}.\n"
         )
         print(*_describe(rows, list(sweep[0])), sep="\n")

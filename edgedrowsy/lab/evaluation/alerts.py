@@ -6,10 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from edgedrowsy import Alert, EventKind
+from edgedrowsy.io.finding import VIDEOS
 from edgedrowsy.lab.evaluation import Figure, clips
 from edgedrowsy.lab.evaluation.events import onsets
 
-_AWAKE = ("blinks_1", "blinks_2", "blinks_15fps", "rested", "three_people", "head_turn")
+_ASLEEP = "eyes_shut"  # Nobody sleeps in any other clip.
 
 
 def lightings() -> dict[str, clips.Edit]:
@@ -27,11 +28,12 @@ def lightings() -> dict[str, clips.Edit]:
 
 
 def evaluate_alerts(data: Path, model: str, split: str) -> Iterator[Figure]:
-    paths = {p.stem: p for p in sorted((data / "clips").iterdir()) if clips.in_split(p.name, split)}
-    yield from _awake_clips({name: paths[name] for name in _AWAKE if name in paths}, model)
-    if "eyes_shut" in paths:
+    videos = (p for p in sorted((data / "clips").iterdir()) if p.suffix.lower() in VIDEOS)
+    paths = {p.stem: p for p in videos if clips.in_split(p.name, split)}
+    yield from _awake_clips({name: path for name, path in paths.items() if name != _ASLEEP}, model)
+    if _ASLEEP in paths:
         for lighting, edit in lightings().items():
-            states = clips.play(paths["eyes_shut"], model, edit)
+            states = clips.play(paths[_ASLEEP], model, edit)
             for alert in (Alert.MICROSLEEP, Alert.SLEEP):
                 yield Figure(
                     f"eyes_shut, {lighting}: {alert} at", _first(onsets(states, alert)), "s"

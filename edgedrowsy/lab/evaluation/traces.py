@@ -1,5 +1,6 @@
 """Blinks, closures and false alerts, on other trackers' eyelid traces."""
 
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -60,14 +61,14 @@ def _tagged_blinks(monitor: Monitor, files: list[Path]) -> Iterator[Figure]:
 
 
 def _rested_drives(monitor: Monitor, path: Path) -> Iterator[Figure]:
-    table, drowsy, false = read_table(path, ("file",), ("kss_pre", "kss_post")), [], 0
-    files = table["file"][table[["kss_pre", "kss_post"]].max(axis=1) <= 5]
+    table, drowsy = read_table(path, ("file",), ("kss_pre", "kss_post")), []
+    files, raised = table["file"][table[["kss_pre", "kss_post"]].max(axis=1) <= 5], Counter[Alert]()
     for file in files:
         with np.load(path.parent / file) as drive:
             states = play_trace(monitor, from_aspect_ratios(drive["ear"], float(drive["fps"])))
         drowsy.append(np.mean([Alert.DROWSY in state.alerts for state in states]))
-        false += len(onsets(states, Alert.MICROSLEEP))
-    yield Figure(
-        "simulator, KSS 5 or less: time with drowsy on", 100 * np.mean(drowsy), "%", len(files)
-    )
-    yield Figure("simulator, KSS 5 or less: closure alerts", false, "", len(files))
+        raised.update(alert for state in states for alert in state.raised)
+    name = "simulator, KSS 5 or less"
+    yield Figure(f"{name}: time with drowsy on", 100 * np.mean(drowsy), "%", len(files))
+    yield Figure(f"{name}: closure alerts", raised[Alert.MICROSLEEP], "", len(files))
+    yield Figure(f"{name}: those that reach sleep", raised[Alert.SLEEP], "", len(files))
