@@ -4,12 +4,16 @@ import re
 import signal
 import subprocess
 import sys
+from contextlib import ExitStack
 
 import pytest
 from helpers import DRIVER, asleep, film, write_video
 from rtsp_camera import RtspCamera
 
+from edgedrowsy import Monitor
 from edgedrowsy.cli import main
+from edgedrowsy.cli.outputs import open_log
+from edgedrowsy.io.setup import Setup
 from edgedrowsy.synthetic import drive
 from edgedrowsy.synthetic.cabin import Cabin
 
@@ -80,3 +84,39 @@ def test_ctrl_c_leaves_complete_output_without_the_password():
     assert f"{len([json.loads(line) for line in lines])} in" in log
     assert "stopped early" in log
     assert "s3cret" not in log + "".join(lines)
+
+
+def test_only_a_log_is_overwritten_by_a_log(clip, tmp_path):
+    size, notes, view = os.path.getsize(clip), tmp_path / "notes.txt", tmp_path / "view.mp4"
+    for path in notes, view:
+        path.write_text("mine")
+    assert main(["run", f"file://{clip}", "--record", clip]) == 1
+    assert main(["run", clip, "--jsonl", str(notes), "--record", str(view)]) == 1
+    assert (os.path.getsize(clip), notes.read_text(), view.read_text()) == (size, "mine", "mine")
+    assert [main(["run", clip, "--jsonl", str(tmp_path / "a.jsonl")]) for _ in range(2)] == [0, 0]
+
+
+def test_a_restart_keeps_a_live_drives_log(tmp_path):
+    for source in "abc":
+        with ExitStack() as stack, Monitor() as monitor:
+            log = open_log(str(tmp_path / "cabin.jsonl"), source, Setup(), stack, live=True)
+            log.write(monitor.update_eyelids(4, 4, 0))
+    sources = {path.name: json.loads(path.read_text())["source"] for path in tmp_path.iterdir()}
+    assert sources == {"cabin.1.jsonl": "a", "cabin.2.jsonl": "b", "cabin.jsonl": "c"}
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["analyze", "rtsp://me:s3cret@127.0.0.1/a", "--output", "reports"],
+        ["replay", "rtsp://me:s3cret@127.0.0.1/a"],
+        ["score", "rtsp://me:s3cret@127.0.0.1/a", "--labels", "labels.csv"],
+        *(["run", f"rtsp{slip}me:s3cret@127.0.0.1/a"] for slip in (":/", "//", ":", ";//")),
+    ],
+)
+def test_a_misplaced_or_mistyped_url_keeps_its_password(words, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(SystemExit, match=r"[12]"):
+        sys.exit(main(words))
+    assert "s3cret" not in "".join(capsys.readouterr())
+    assert not list(tmp_path.iterdir())

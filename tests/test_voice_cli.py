@@ -43,6 +43,15 @@ def test_features_of_one_file_store_nothing(run, tmp_path):
     assert not (tmp_path / "xdg").exists()
 
 
+def test_frames_overwrite_only_frames(tmp_path):
+    path, corpus = write_audio(tmp_path / "a.wav", speech(140)), tmp_path / "corpus.csv"
+    corpus.write_text("file\na.wav\n")
+    assert main(["voice", "features", str(corpus), "--frames", str(corpus)]) == 1
+    assert corpus.read_text() == "file\na.wav\n"
+    again = ["voice", "features", str(path), "--frames", str(tmp_path / "a.csv")]
+    assert [main(again), main(again)] == [0, 0]
+
+
 def test_a_long_run_goes_on_past_bad_files_and_keeps_its_work(run, tmp_path, monkeypatch):
     good = [write_audio(tmp_path / f"{n}.wav", speech(seed=n)) for n in range(2)]
     silent = write_audio(tmp_path / "silent.wav", np.zeros(16000))

@@ -11,7 +11,7 @@ from edgedrowsy.io.finding import Problem
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "paths",
-        type=Path,
+        type=options.local_path,
         nargs="+",
         metavar="PATH",
         help="videos, eyelid CSV files, or folders of them",

@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from edgedrowsy.face.region import SIDES
+from edgedrowsy.io.video import ADDRESS
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:
@@ -33,6 +34,13 @@ def add_epochs(parser: argparse.ArgumentParser) -> None:
         type=positive,
         help="the most epochs for the paper's CNNs (default: 20 for eyelids, 200 for drowsiness)",
     )
+
+
+def local_path(text: str) -> Path:
+    """A URL is refused here, before its password can reach a message or a page."""
+    if ADDRESS.match(text) and not Path(text).exists():
+        raise argparse.ArgumentTypeError("give files or folders; only run takes a URL")
+    return Path(text)
 
 
 def positive(text: str) -> int:

@@ -4,6 +4,7 @@ import argparse
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -50,6 +51,7 @@ class Outputs:
         self, arguments: argparse.Namespace, setup: Setup, video: Video, stack: ExitStack
     ) -> None:
         """Files are opened last, so that a mistake in another option overwrites nothing."""
+        refuse_other_than_log(arguments.jsonl)
         self.sinks: list[Sink] = []
         self._vehicle: list[Output] = []
         if arguments.mqtt:
@@ -95,11 +97,27 @@ def refuse_shared_files(names: Sequence[str | Path | None]) -> None:
         )
 
 
+def refuse_other_than_log(name: str | None) -> None:
+    if name and name != "-" and (path := Path(name)).is_file() and path.stat().st_size:
+        with path.open("rb") as file:
+            if not file.read(20).startswith(b'{"time":'):
+                raise ValueError(f"{printable(name)} is not a log, and would be overwritten")
+
+
+def _set_aside(path: Path) -> None:
+    """A live drive cannot be run again, so a restart keeps its log as NAME.1.jsonl, and so on."""
+    if path.is_file() and not path.is_symlink() and path.stat().st_size:
+        names = (path.with_name(f"{path.stem}.{number}{path.suffix}") for number in count(1))
+        path.rename(next(name for name in names if not name.exists()))
+
+
 def open_log(
     path: str, source: str, setup: Setup, stack: ExitStack, live: bool = False
 ) -> LogWriter:
     file = sys.stdout
     if path != "-":
+        if live:
+            _set_aside(Path(path))
         file = stack.enter_context(Path(path).open("w", encoding="utf-8"))  # noqa: SIM115
     return LogWriter(file, printable(source), setup, flush=live)
 

@@ -2,13 +2,14 @@
 
 import argparse
 from contextlib import ExitStack
-from pathlib import Path
 
 from edgedrowsy.cli import configuring, options, outputs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("log", type=Path, metavar="LOG", help="its settings hold unless changed")
+    parser.add_argument(
+        "log", type=options.local_path, metavar="LOG", help="its settings hold unless changed"
+    )
     options.add_judging(parser)
     outputs.add_jsonl(parser)
     configuring.add_arguments(parser)
@@ -21,6 +22,7 @@ def execute(arguments: argparse.Namespace) -> int:
     log, configured = arguments.log, [arguments.config, arguments.calibration]
     inputs = list(log.iterdir()) if log.is_dir() else [log]
     outputs.refuse_shared_files([*inputs, *configured, arguments.jsonl])
+    outputs.refuse_other_than_log(arguments.jsonl)
     recording = Recording(log, is_log=True)
     if recording.has_pixels:
         raise ValueError(f"{recording.source} is a video: use run, with --jsonl to make its log")

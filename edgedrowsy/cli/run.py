@@ -20,7 +20,14 @@ def execute(arguments: argparse.Namespace) -> int:
     from edgedrowsy.cli.watch import watch
 
     source, path = arguments.source, arguments.calibration
-    outputs.refuse_shared_files([source, arguments.config, arguments.jsonl, arguments.record, path])
+    files = (
+        source.removeprefix("file://"),
+        arguments.config,
+        arguments.jsonl,
+        arguments.record,
+        path,
+    )
+    outputs.refuse_shared_files(files)
     if source.isdecimal() and not os.path.exists(source):
         source = int(source)
     if path and not path.exists():  # The first run makes it.

@@ -28,7 +28,7 @@ _MOST_STEPS, _MOST_LISTED = 200, 40
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "paths",
-        type=Path,
+        type=options.local_path,
         nargs="+",
         metavar="PATH",
         help="videos, logs, eyelid CSV files, report folders, or folders of them",

@@ -8,6 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+# The start of a URL, or of one whose "://" is mistyped.
+ADDRESS = re.compile(r"[a-z][a-z0-9+.-]+://|(rtsp|rtmp|http|mqtt)s?([:;]/*|//)", re.IGNORECASE)
 _QUERY = re.compile(r"\?|(pass\w*|pwd|token|key)=", re.IGNORECASE)
 
 
@@ -40,11 +42,13 @@ class Video(ABC):
 
 def hide_secrets(text: str) -> str:
     """Mask the login and the query of any URL in `text`; cameras take passwords in both."""
-    start, mark, rest = text.partition("://")
+    if (address := ADDRESS.search(text)) is None:
+        return text
+    start, rest = text[: address.end()], text[address.end() :]
     secret = _QUERY.search(rest)
     shown = rest[: secret.end()] + "***" if secret else rest
     if "@" in rest:  # A password may hold any character, so the last @ ends it.
         shown = (
             "***" if secret and "@" in rest[secret.end() :] else "***@" + shown.rpartition("@")[2]
         )
-    return start + mark + shown
+    return start + shown

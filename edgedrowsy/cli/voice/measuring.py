@@ -13,6 +13,10 @@ def features(arguments: argparse.Namespace) -> int:
     recordings = common.recordings_in(arguments.files, arguments.text)
     if arguments.frames and (len(recordings) > 1 or arguments.frames.suffix.lower() != ".csv"):
         raise ValueError("--frames takes the name of a .csv file, for one recording")
+    if arguments.frames and arguments.frames.is_file():
+        with arguments.frames.open("rb") as file:
+            if file.read(7) not in (b"", b"time_s,"):
+                raise ValueError(f"{arguments.frames} holds no frames, and would be overwritten")
     if not arguments.text and not arguments.recognisers:  # A corpus's texts alone ask for no model.
         recordings = [Recording(recording.path) for recording in recordings]
     options = common.given(arguments, "recognisers", "language")
