@@ -18,6 +18,7 @@ from edgedrowsy.cli import build_engine, main
 from edgedrowsy.lab.training.pooling import PAPER_WINDOWS
 from edgedrowsy.runtime import model_folder
 from edgedrowsy.runtime.backends.tensorrt import store
+from edgedrowsy.runtime.backends.tensorrt.backend import TensorRtBackend
 from edgedrowsy.runtime.backends.tensorrt.device_frame import DeviceFrame
 from edgedrowsy.runtime.backends.tensorrt.runner import Crops
 from edgedrowsy.synthetic.cabin import Cabin
@@ -72,6 +73,17 @@ def test_the_warp_kernel_matches_the_cpus(rig, name):
         buffer.download(wanted.size, stream)
         stream.synchronize()
     np.testing.assert_allclose(crops, wanted, atol=2e-3)
+
+
+def test_the_warp_kernels_thumbnails_are_the_cpus_and_outlast_the_next(rig):
+    backend, layout = TensorRtBackend("default", 1, 0, rig.engines), FrameFormat(None, 90, None)
+    image = STORY[0][0]
+    frame = backend.frame(rig.to_device(image), layout)
+    backend.glance([frame], 1)  # This waits for the upload.
+    places = [(16, 100, 160, 60, 0.1), (24, 5, 5, 40, 0), (16, 120, 150, 90, -0.3)]
+    found = [frame.thumbnail(*place) for place in places]
+    for thumbnail, place in zip(found, places, strict=True):
+        np.testing.assert_allclose(thumbnail, layout.read(image).thumbnail(*place), atol=2e-3)
 
 
 @pytest.mark.parametrize("channels", [1, 12, 300])
