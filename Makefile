@@ -10,7 +10,7 @@ demo: .venv/installed
 	$(BIN)/edgedrowsy demo
 
 test: .venv/installed-dev
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
 test-gpu: .venv/installed-dev
 	$(BIN)/python -c 'from edgedrowsy.runtime.backends.tensorrt.system import find_gpu; find_gpu(0)'
