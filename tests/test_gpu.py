@@ -78,7 +78,8 @@ def test_the_warp_kernel_matches_the_cpus(rig, name):
 def test_the_warp_kernels_thumbnails_are_the_cpus_and_outlast_the_next(rig):
     backend, layout = TensorRtBackend("default", 1, 0, rig.engines), FrameFormat(None, 90, None)
     image = STORY[0][0]
-    frame = backend.frame(rig.to_device(image), layout)
+    on_device = rig.to_device(image)  # A frame does not keep its memory alive.
+    frame = backend.frame(on_device, layout)
     backend.glance([frame], 1)  # This waits for the upload.
     places = [(16, 100, 160, 60, 0.1), (24, 5, 5, 40, 0), (16, 120, 150, 90, -0.3)]
     found = [frame.thumbnail(*place) for place in places]
