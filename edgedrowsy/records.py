@@ -13,7 +13,7 @@ UNSEEN: Eyelids = (None, None)
 
 _Record = TypeVar("_Record")
 
-# `make(Record, all_its_fields)`, for those made on every frame: it takes a third of the time.
+# `make(Record, all_its_fields)`, for those made on every frame: it skips a Python call.
 make: Callable[[type[_Record], tuple[Any, ...]], _Record] = tuple.__new__  # type: ignore[assignment]
 
 

@@ -52,7 +52,7 @@ class Recording:
         with Monitor(**setup._asdict()) as monitor, FileVideo(str(self.path), threads) as video:
             for self.image, time in video:
                 yield monitor.update(self.image, time)
-            self.warning = video.warning
+            self.image, self.warning = None, video.warning  # `score` keeps every recording.
 
     def _stored(self) -> Iterator[Measurement]:
         if self._log:

@@ -9,13 +9,7 @@ from edgedrowsy.io.finding import Problem
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "paths",
-        type=options.local_path,
-        nargs="+",
-        metavar="PATH",
-        help="videos, eyelid CSV files, or folders of them",
-    )
+    options.add_paths(parser, "videos, eyelid CSV files")
     parser.add_argument(
         "--output",
         type=Path,

@@ -36,6 +36,12 @@ def add_epochs(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_paths(parser: argparse.ArgumentParser, kinds: str) -> None:
+    parser.add_argument(
+        "paths", type=local_path, nargs="+", metavar="PATH", help=f"{kinds}, or folders of them"
+    )
+
+
 def local_path(text: str) -> Path:
     """A URL is refused here, before its password can reach a message or a page."""
     if ADDRESS.match(text) and not Path(text).exists():

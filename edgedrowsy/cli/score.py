@@ -26,13 +26,7 @@ _MOST_STEPS, _MOST_LISTED = 200, 40
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "paths",
-        type=options.local_path,
-        nargs="+",
-        metavar="PATH",
-        help="videos, logs, eyelid CSV files, report folders, or folders of them",
-    )
+    options.add_paths(parser, "videos, logs, eyelid CSV files, report folders")
     parser.add_argument(
         "--labels", type=Path, required=True, metavar="FILE", help="CSV: file, start, end, kind"
     )

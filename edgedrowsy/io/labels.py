@@ -1,7 +1,6 @@
 """Reads labelled intervals: `file`, `start`, `end` and `kind`."""
 
 import csv
-import math
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path, PurePath, PureWindowsPath
@@ -49,7 +48,7 @@ class Labels:
         start, end = (to_number(row.get(name, ""), name) for name in ("start", "end"))
         if not (file and kind) or start is None or end is None:
             raise DataError(f"each row needs its {', '.join(_COLUMNS)}")
-        if not start <= end < math.inf:
+        if end < start:
             raise DataError("it ends before it starts")
         path = PurePath(PureWindowsPath(file).as_posix())
         self._episodes[_key(path)].append(Episode(kind.lower(), start, end))
