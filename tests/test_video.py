@@ -40,6 +40,15 @@ def test_codecs_and_names(tmp_path, name, codec, pix_fmt):
         assert video.warning is None
 
 
+@pytest.mark.parametrize("suffix", [".avi", ".mkv", ".mp4"])
+def test_tags_that_are_not_utf_8(tmp_path, suffix):
+    path = write_video(tmp_path / f"drive{suffix}", FRAMES[:5])
+    assert b"Lavf" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"Lavf", b"L\xe4\xfcf"))
+    with open_video(path) as video:
+        assert len(list(video)) == 5
+
+
 def test_a_variable_rate_that_starts_late(tmp_path):
     frames = [(image, time + 500) for i, (image, time) in enumerate(FRAMES) if i % 5 not in (2, 3)]
     assert_closure(write_video(tmp_path / "drive.mkv", frames))

@@ -7,6 +7,7 @@ from collections.abc import Generator, Iterator
 import av
 
 from edgedrowsy.errors import VideoError
+from edgedrowsy.io.containers import open_container
 from edgedrowsy.io.pictures import upright_gray
 from edgedrowsy.io.video import Video, VideoFrame, hide_secrets
 
@@ -26,9 +27,7 @@ class FileVideo(Video):
         try:
             # With "file:" a colon in the name is not taken for a protocol, and a playlist cannot
             # make FFmpeg connect anywhere.
-            self._container = av.open(
-                f"file:{path}", options={"protocol_whitelist": "file"}, metadata_errors="replace"
-            )
+            self._container = open_container(f"file:{path}", options={"protocol_whitelist": "file"})
         except av.InvalidDataError:
             raise VideoError(
                 f"cannot read {self.name}: it is not a video, or it was cut short before its index"
@@ -72,8 +71,10 @@ class FileVideo(Video):
             stamp = frame.time
             if stamp is not None and (origin is None or stamp - origin < time - _RESTART_S):
                 origin = stamp - (time + interval_s)  # The first frame, or recordings joined.
-            later = stamp is not None and origin is not None and stamp - origin > time
-            time = stamp - origin if later else time + (interval_s if stamp is None else 1e-3)
+            if stamp is None or origin is None:
+                time += interval_s
+            else:
+                time = stamp - origin if stamp - origin > time else time + 1e-3
             yield VideoFrame(upright_gray(frame), time)
         if self.duration_s and time + interval_s < self.duration_s - _SHORT_BY_S:
             self.warning = f"it ends at {time:.1f} s of {self.duration_s:.1f} s"

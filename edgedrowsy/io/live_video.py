@@ -10,6 +10,7 @@ import av
 from av.container import InputContainer
 
 from edgedrowsy.errors import VideoError
+from edgedrowsy.io.containers import open_container
 from edgedrowsy.io.pictures import upright_gray
 from edgedrowsy.io.video import Video, VideoFrame, hide_secrets
 
@@ -23,7 +24,7 @@ def open_stream(url: str) -> Video:
     options = {"rtsp_flags": "prefer_tcp", "flags": "low_delay", "analyzeduration": "500000"}
     return LiveVideo(
         hide_secrets(url),
-        lambda: av.open(url, options=options, timeout=_TIMEOUTS_S, metadata_errors="replace"),
+        lambda: open_container(url, options=options, timeout=_TIMEOUTS_S),
     )
 
 

@@ -12,6 +12,7 @@ from av.container import InputContainer
 from numpy.typing import NDArray
 
 from edgedrowsy.errors import AudioError
+from edgedrowsy.io.containers import open_container
 
 Floats = NDArray[np.float32]
 
@@ -71,7 +72,7 @@ def _open_container(path: Path, file: BinaryIO) -> InputContainer:
         file.seek(0)
         if not cut:
             options = {"format_whitelist": _FORMATS}
-            return av.open(file, "r", container_options=options, metadata_errors="ignore")
+            return open_container(file, container_options=options)
     except (av.FFmpegError, OSError):
         raise unusable(path, "is damaged, or is not WAV, FLAC, Opus, MP3 or M4A") from None
     raise unusable(path, "is damaged: its end is cut off")
