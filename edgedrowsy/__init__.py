@@ -8,7 +8,7 @@ from edgedrowsy.errors import BackendError, ModelError, VideoError
 from edgedrowsy.io.sources import open_video
 from edgedrowsy.io.video import VideoFrame
 from edgedrowsy.monitor import Monitor, MonitorGroup
-from edgedrowsy.records import Camera, Cause, Event, EventKind, Face, Measurement
+from edgedrowsy.records import Camera, Cause, Event, EventKind, EyeState, Face, Gaze, Measurement
 from edgedrowsy.runtime.latency import Latency, ModuleLatency
 from edgedrowsy.state import Alert, Reason, State, Status
 
@@ -28,7 +28,9 @@ __all__ = [
     "Cause",
     "Event",
     "EventKind",
+    "EyeState",
     "Face",
+    "Gaze",
     "Latency",
     "Measurement",
     "ModelError",

@@ -8,8 +8,19 @@ from edgedrowsy.alerts.settings import AlertSettings
 from edgedrowsy.camera.timeline import FAULT_S, Timeline
 from edgedrowsy.driver.behaviour import Driver
 from edgedrowsy.driver.calibration import Calibration
+from edgedrowsy.driver.eye_state import EyeStateNet
 from edgedrowsy.drowsiness.stream import Stream
-from edgedrowsy.records import UNSEEN, Behaviour, Camera, Cause, Event, EventKind, Measurement, make
+from edgedrowsy.records import (
+    UNSEEN,
+    Behaviour,
+    Camera,
+    Cause,
+    Event,
+    EventKind,
+    EyeState,
+    Measurement,
+    make,
+)
 from edgedrowsy.state import (
     NO_ALERTS,
     NO_REASONS,
@@ -24,7 +35,8 @@ from edgedrowsy.state import (
 )
 
 _LATE_S = 0.5  # A poll sooner than this after a frame has merely come between two frames.
-_SILENT, _TRACKING = Camera.SILENT, Status.TRACKING  # Looking up a member is slow.
+# Looking up a member is slow.
+_SILENT, _TRACKING, _SHUT = Camera.SILENT, Status.TRACKING, EyeState.SHUT
 _STATUSES = {Cause.NO_FACE: Status.NO_FACE, Cause.EYES_HIDDEN: Status.EYES_HIDDEN}
 _NOTHING_YET = State(
     0.0, Status.CAMERA_FAULT, None, UNSEEN, None, None, None, 0.0, 0.0, (), NO_ALERTS
@@ -35,11 +47,15 @@ class Judge:
     """One camera's judging. The temporal model runs between `observe` and `conclude`."""
 
     def __init__(
-        self, new_stream: Callable[[], Stream], settings: AlertSettings, calibration: Calibration
+        self,
+        new_stream: Callable[[], Stream],
+        settings: AlertSettings,
+        calibration: Calibration,
+        eye_state: EyeStateNet | None = None,
     ) -> None:
-        self._new_stream, self.settings = new_stream, settings
+        self._new_stream, self.settings, self._eye_state = new_stream, settings, eye_state
         self.timeline, self.stream = Timeline(), new_stream()
-        self.driver, self._policy = Driver(settings, calibration), AlertPolicy(settings)
+        self.driver, self._policy = Driver(settings, calibration, eye_state), AlertPolicy(settings)
         self.state = _NOTHING_YET  # The newest frame's.
         self._blind: Cause | None = Cause.NO_FRAMES
         self._occupant: int | None = None
@@ -62,7 +78,8 @@ class Judge:
 
     def _change_driver(self) -> tuple[Event, ...]:
         now, unfinished = self.timeline.now, self.driver.leave()
-        self.driver, self.stream = Driver(self.settings, Calibration()), self._new_stream()
+        self.driver = Driver(self.settings, Calibration(), self._eye_state)
+        self.stream = self._new_stream()
         self._policy.new_driver()
         self._since = now
         return *unfinished, Event(EventKind.DRIVER_CHANGE, now, now)
@@ -119,13 +136,15 @@ class Judge:
                 perclos,
                 events,
                 alerts,
-                None if face is None else not doing.head_away,
+                None if face is None else not doing.away,
                 None if face is None else self._policy.distraction.progress,
                 raised,
                 cleared,
                 muted,
                 reasons,
                 seen,
+                None if openness is None or doing.eye_state is _SHUT else seen.gaze,
+                doing.eye_state,
             ),
         )
 

@@ -16,6 +16,7 @@ from edgedrowsy import checks
 from edgedrowsy.alerts.settings import AlertSettings
 from edgedrowsy.camera.frames import FrameFormat
 from edgedrowsy.driver.calibration import Calibration
+from edgedrowsy.driver.eye_state import EyeStateNet
 from edgedrowsy.drowsiness.stream import TemporalModel
 from edgedrowsy.face.region import Region, check_region
 from edgedrowsy.judging import Judge
@@ -69,6 +70,7 @@ class _Nets(NamedTuple):
     backend: Backend
     vision: Vision
     temporal: TemporalModel
+    eye_state: EyeStateNet | None
 
 
 class _Cameras:
@@ -94,7 +96,8 @@ class _Cameras:
         vision = Vision(folder, runs_on, n, face_stage)
         graphs = model_folder.load(folder, "drowsiness")
         temporal = PaperTemporalModel if graphs.settings["kind"] == "paper" else TemporalModel
-        self._nets: _Nets | None = _Nets(runs_on, vision, temporal(graphs, runs_on, n))
+        eye_state = EyeStateNet.of(model_folder.load(folder, "eyelids").settings)
+        self._nets: _Nets | None = _Nets(runs_on, vision, temporal(graphs, runs_on, n), eye_state)
         self._views = [View(setup.region) for setup in setups]
         self._judges = [self._new_judge(i, setup.calibration) for i, setup in enumerate(setups)]
 
@@ -105,14 +108,15 @@ class _Cameras:
 
     def _new_judge(self, index: int, calibration: Calibration) -> Judge:
         # Weakly, so that `close` releases the models though the calibration stays readable.
-        temporal = weakref.proxy(self._open_nets().temporal)
-        return Judge(lambda: temporal.new_stream(index), self._setups[index].settings, calibration)
+        nets, settings = self._open_nets(), self._setups[index].settings
+        temporal = weakref.proxy(nets.temporal)
+        return Judge(lambda: temporal.new_stream(index), settings, calibration, nets.eye_state)
 
     def _see(
         self, images: Sequence[Image], times: Sequence[float], speeds_kmh: Sequence[float | None]
     ) -> list[Measurement]:
         """Every argument is checked before anything changes."""
-        (backend, vision, _), started = self._open_nets(), perf_counter()
+        (backend, vision, _, _), started = self._open_nets(), perf_counter()
         arrivals, sightings, measurements = [], [], []
         for i, setup in enumerate(self._setups):
             frame = None if images[i] is None else backend.frame(images[i], setup.layout)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 
 Point = tuple[float, float]
 Eyelids = tuple[float | None, float | None]
+Looks = tuple[float, float, float, float]  # The chances of open, lowered, narrowed and shut.
 UNSEEN: Eyelids = (None, None)
 
 _Record = TypeVar("_Record")
@@ -31,6 +32,14 @@ class Camera(Name):
     EXTERNAL = "external"  # The eyelids are another tracker's.
 
 
+class EyeState(Name):
+    OPEN = "open"
+    LOWERED = "lowered"  # A look down.
+    NARROWED = "narrowed"  # A laugh, a squint or a yawn.
+    SHUT = "shut"
+    HIDDEN = "hidden"
+
+
 class EventKind(Name):
     BLINK = "blink"
     CLOSURE = "closure"
@@ -47,6 +56,7 @@ class Cause(Name):
     FATIGUE = "fatigue"
     LONG_LOOK_AWAY = "long_look_away"
     MANY_GLANCES = "many_glances"
+    WARNING_IGNORED = "warning_ignored"
     NO_FACE = "no_face"
     EYES_HIDDEN = "eyes_hidden"
     RARELY_AWAKE = "rarely_awake"
@@ -67,6 +77,21 @@ class Face(NamedTuple):
     roll: float  # Clockwise.
 
 
+class Gaze(NamedTuple):
+    """Degrees from the line to the camera, in the upright frame."""
+
+    yaw: float  # Towards the image's right.
+    pitch: float  # Up.
+
+
+class Stir(NamedTuple):
+    """How much the face has changed shape in the last 0.1 s or so, in pixels of a small crop."""
+
+    mouth: float
+    elsewhere: float
+    noise: float  # About what the sensor's noise alone would give.
+
+
 class Event(NamedTuple):
     kind: EventKind
     start: float
@@ -85,6 +110,9 @@ class Measurement(NamedTuple):
     mouth: float | None = None  # The lips' gap, in face heights.
     head_y: float | None = None  # The face's centre, from the upright frame's top,
     head_size: float | None = None  # and its height; both in frame heights.
+    gaze: Gaze | None = None
+    looks: Looks | None = None
+    stir: Stir | None = None  # Measured ten times a second, while the lids are low.
 
 
 class Behaviour(NamedTuple):
@@ -99,8 +127,10 @@ class Behaviour(NamedTuple):
     awake: bool = True
     shut_s: float = 0.0
     shut_cause: Cause = Cause.EYES_SHUT
-    head_away: bool | None = False  # None while there is no face.
-    head_down: bool = False
+    away: bool | None = False  # The eyes are off the road; None while there is no face.
+    off_road_s: float = 0.0  # It takes a moment to be sure of that, so this says since when.
+    road_known: bool = False
+    eye_state: EyeState = EyeState.HIDDEN
     openness: float | None = None
     lids: tuple[float, float] | None = None  # Each eye, relative to this driver's open level.
     events: tuple[Event, ...] = ()

@@ -11,11 +11,12 @@ from edgedrowsy.eyes.eyelids import EyelidReader
 from edgedrowsy.face.finder import Finder
 from edgedrowsy.face.region import Region
 from edgedrowsy.face.seat import Seat
+from edgedrowsy.face.stir import StirWatch
 from edgedrowsy.face.track import Track
 from edgedrowsy.face.tracker import KEEP_SCORE, Tracker, holds_face
 from edgedrowsy.paper import load_face_stage
 from edgedrowsy.paper.eyelids import remeasure
-from edgedrowsy.records import Camera, Measurement, make
+from edgedrowsy.records import Camera, Measurement, Stir, make
 from edgedrowsy.runtime import model_folder
 from edgedrowsy.runtime.backends import Backend, Runner
 
@@ -29,6 +30,8 @@ class View:
         self.seat, self.freeze = Seat(region), FreezeWatch()
         self.track: Track | None = None
         self.frozen = False
+        self.stir_watch = StirWatch()
+        self.stir: Stir | None = None
         self.size = 0, 0
         self.misses = 0  # Searches since the driver was last tracked.
 
@@ -51,6 +54,9 @@ class View:
                 track.mouth,
                 track.y / frame.height,
                 track.height / frame.height,
+                track.gaze,
+                track.looks,
+                self.stir,
             ),
         )
 
@@ -72,7 +78,7 @@ class Vision:
 
         self._backend, self._tracker = backend, Tracker(load("tracker"))
         self._finder = Finder(load("finder"), self._tracker)
-        self._eyelids = EyelidReader(load("eyelids"))
+        self._eyelids = EyelidReader(load("eyelids"), model_folder.load(folder, "eyelids").settings)
         self._paper_eyelids = self._paper_stage = None
         if model_folder.has(folder, "paper_eyelids"):
             self._paper_eyelids = load("paper_eyelids")
@@ -90,13 +96,24 @@ class Vision:
                 live.append(sighting)
         (self._detect if self._paper_stage else self._follow)(live)
         for view, frame, now in live:
-            if view.track is not None and view.track.looked_at == now:
-                view.seat.recognise(frame, view.track)
+            view.stir = None
+            if (track := view.track) is not None and track.looked_at == now:
+                view.seat.recognise(frame, track)
+                if track.lids_low():
+                    view.stir = view.stir_watch.measure(frame, track, now)
         if self._paper_eyelids and (faces := _faces(live)):
             started = perf_counter()
             remeasure(self._paper_eyelids, faces)
             return self._eyelids.net_s + perf_counter() - started
         return self._eyelids.net_s
+
+    def inspect(self, frame: Frame, track: Track) -> None:
+        """Settle a new track on a face whose rough place is known, and read its eyes."""
+        faces = [(frame, track)]
+        self._tracker.follow(faces)
+        self._eyelids.read(faces)
+        track.fresh = False
+        self._eyelids.read(faces)
 
     def _detect(self, sightings: Sequence[Sighting]) -> None:
         """The paper's way: a whole search on every frame. Our eyelid net is only the gate."""

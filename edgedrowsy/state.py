@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, NoReturn
 
-from edgedrowsy.records import Cause, Event, Eyelids, Face, Measurement, Name
+from edgedrowsy.records import Cause, Event, Eyelids, EyeState, Face, Gaze, Measurement, Name
 
 TIMESCALES_S = (5, 15, 30, 60)
 
@@ -87,6 +87,8 @@ class State(NamedTuple):
     muted: Alerts = NO_ALERTS
     reasons: Mapping[Alert, Reason] = NO_REASONS
     measurement: Measurement | None = None
+    gaze: Gaze | None = None
+    eye_state: EyeState = EyeState.HIDDEN
 
     def to_dict(self) -> dict[str, Any]:
         """The same fields as plain JSON values."""

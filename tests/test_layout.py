@@ -14,7 +14,8 @@ LAYERS = [
     *["_native", "errors", "checks", "files", "records", "state", "runtime.netspec"],
     *["camera", "runtime", "face", "eyes", "alerts", "driver", "drowsiness", "paper"],
     *["seeing", "judging", "monitor", "io", "", "synthetic", "vehicle", "view", "analysis"],
-    *["lab", "lab.data", "lab.training", "voice", "lab.evaluation", "cli", "__main__"],
+    *["lab", "lab.data", "lab.labelling", "lab.rendering", "lab.training"],
+    *["voice", "lab.evaluation", "cli", "__main__"],
 ]
 
 

@@ -22,7 +22,6 @@ class AlertPolicy:
     def new_driver(self) -> None:
         """Only the time unseen carries over, or changing drivers could keep it silent."""
         self._fatigue, self.distraction = Fatigue(self._settings), Distraction(self._settings)
-        self._looking_down = False
         self._active: dict[Alert, Reason] = {}
 
     def update(self, doing: Behaviour, fatigue: float | None) -> tuple[dict[Alert, Reason], Alerts]:
@@ -48,13 +47,14 @@ class AlertPolicy:
             due[Alert.DROWSY] = reason
         if doing.shut_s:
             self._add_closures(due, doing)
-        else:
-            self._looking_down = doing.head_down
         starved_since = self._awake.lacking_since(now)
-        if starved_since is not None and blind is None:  # A sleeper's eyes opening is not enough.
+        if starved_since is not None and blind is None and Alert.MICROSLEEP in self._active:
+            # A sleeper's eyes opening is not enough.
             due = {a: why for a, why in self._active.items() if a in _CLOSURES} | due
-        if reason := self.distraction.update(doing.head_away, now, doing.interrupted):
+        if reason := self.distraction.update(doing):
             due[Alert.DISTRACTED] = reason
+            if self.distraction.ignored:
+                due.setdefault(Alert.UNRESPONSIVE, self.distraction.ignored)
 
         muted = NO_ALERTS
         if due and not moving:
@@ -71,15 +71,7 @@ class AlertPolicy:
 
     def _add_closures(self, due: dict[Alert, Reason], doing: Behaviour) -> None:
         settings, shut_s = self._settings, doing.shut_s + SLACK_S
-        # From above, lids that follow a look down at the lap seem shut. A nod differs in that the
-        # eyes shut first; if the head went first, wait until either would be an emergency.
-        self._looking_down = doing.head_down and (self._looking_down or shut_s < settings.nod_s)
-        waits = self._looking_down and Alert.MICROSLEEP not in self._active
-        limits_s = (
-            settings.sleep_s if waits else settings.microsleep_s,
-            settings.sleep_s,
-            settings.unresponsive_s,
-        )
+        limits_s = settings.microsleep_s, settings.sleep_s, settings.unresponsive_s
         since = self._active.get(Alert.MICROSLEEP, (doing.now - doing.shut_s,))[0]
         for alert, limit_s in zip(_CLOSURES, limits_s, strict=True):
             if shut_s > limit_s:

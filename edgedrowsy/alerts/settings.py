@@ -13,7 +13,6 @@ class AlertSettings:
     microsleep_s: float = 1.0
     sleep_s: float = 3.0
     unresponsive_s: float = 6.0
-    nod_s: float = 0.5  # A head that goes down sooner than this after the lids is looking down.
 
     # The mean of the 30 s and 60 s probabilities must stay above `drowsy_on` for `drowsy_on_s`.
     # Clearing takes a lower value, so that the alert does not flicker.
@@ -29,6 +28,9 @@ class AlertSettings:
     glances_s: float = 10.0  # In total,
     glances_window_s: float = 30.0  # within this long.
     attentive_s: float = 0.5  # Facing the road for less does not end a look away.
+    nod_s: float = 0.5  # Lids that are down for less are blinking or nodding, and not looking down.
+    hold_s: float = 2.0  # A warning stays on for this long after the gaze is back.
+    respond_s: float = 3.0  # A driver whose gaze is not back this long after one is unresponsive.
 
     unavailable_s: float = 10.0
 

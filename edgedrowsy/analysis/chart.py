@@ -27,6 +27,7 @@ _ALERT_COLOURS = {
     Alert.DISTRACTED: "#7c3aed",
     Alert.UNAVAILABLE: "#6b7280",
 }
+_GAZE_LINES = {"yaw, to the picture's right": "#2563eb", "pitch, up": "#db2777"}
 _CLOCK = """
 const tenths = Math.round(tick * 10), two = n => String(n).padStart(2, "0")
 const hours = Math.floor(tenths / 36000), minutes = Math.floor(tenths / 600) % 60
@@ -36,11 +37,23 @@ return (hours ? `${hours}:${two(minutes)}` : minutes)
 _TICKS_S = 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200
 
 
+def _legend_above(plot: figure) -> None:
+    plot.legend.update(
+        orientation="horizontal",
+        click_policy="hide",
+        padding=0,
+        margin=0,
+        border_line_color=None,
+        location="left",
+    )
+    plot.add_layout(plot.legend[0], "above")
+
+
 def script_and_div(
     timeline: columns.Timeline, alerts: Sequence[Span], start: float, duration_s: float
 ) -> str:
     """HTML with the plotting library inside. It holds numbers and our own words only."""
-    rows = timeline.rows - start * (np.arange(8) == columns.TIME)
+    rows = timeline.rows - start * (np.arange(columns.COLUMNS) == columns.TIME)
     gaps = np.flatnonzero(np.diff(rows[:, columns.TIME]) > max(1.0, 2 * timeline.span_s))
     rows = np.insert(rows, gaps + 1, np.nan, axis=0).astype(np.float32)  # No line across a gap.
     time, end = rows[:, columns.TIME], max(duration_s, 1.0)
@@ -72,6 +85,21 @@ def script_and_div(
         time.repeat(2), rows[:, [columns.WIDEST, columns.NARROWEST]].ravel(), color="#0f766e"
     )
 
+    gazes = []
+    if np.isfinite(rows[:, columns.MOST_GAZE]).any():
+        gazes = [gaze := panel("Gaze, in degrees from the line to the camera", 210, (-65, 65))]
+        ranges = np.stack([rows[:, columns.LEAST_GAZE].T, rows[:, columns.MOST_GAZE].T], axis=2)
+        for values, (label, colour) in zip(ranges, _GAZE_LINES.items(), strict=True):
+            gaze.line(time.repeat(2), values.ravel(), color=colour, legend_label=label)
+        _legend_above(gaze)
+
+    shown = [state.value for state in columns.SHOWN_STATES]
+    eye_states = panel("Eye state, where not open", 150, shown[::-1])
+    for state, held in zip(shown, rows[:, columns.EYE_STATES].T, strict=True):
+        first, after = np.flatnonzero(np.diff(held == 1, prepend=0, append=0)).reshape(-1, 2).T
+        left, right = time[first], np.fmax(time[after - 1], time[np.minimum(after, len(time) - 1)])
+        eye_states.hbar([state] * len(left), 0.6, right, left, color="#0f766e")
+
     source = ColumnDataSource({"time": time, "level": rows[:, columns.LEVEL]})
     drowsiness = panel("Probability of drowsiness, by timescale", 230, (-0.03, 1.03))
     for seconds, values, colour in zip(
@@ -86,15 +114,7 @@ def script_and_div(
             line_width=1.5,
             legend_label=f"{seconds} s",
         )
-    drowsiness.legend.update(
-        orientation="horizontal",
-        click_policy="hide",
-        padding=0,
-        margin=0,
-        border_line_color=None,
-        location="left",
-    )
-    drowsiness.add_layout(drowsiness.legend[0], "above")
+    _legend_above(drowsiness)
     level = panel("Level", 140, (-0.3, 4.3))
     level.step("time", "level", source=source, mode="after", color="#111827", line_width=1.5)
     level.yaxis.ticker = list(range(5))
@@ -122,7 +142,7 @@ def script_and_div(
     lanes.add_tools(HoverTool(tooltips="@alert, @start{00:00:00} to @end{00:00:00}", visible=False))
 
     grid = gridplot(
-        [eyelids, drowsiness, level, lanes],
+        [eyelids, eye_states, *gazes, drowsiness, level, lanes],
         ncols=1,
         sizing_mode="stretch_width",
         toolbar_options={"logo": None},

@@ -8,16 +8,17 @@ import pyarrow
 from pyarrow import parquet
 
 from edgedrowsy.analysis.jobs import FORMAT_VERSION
-from edgedrowsy.analysis.timeline import Timeline
+from edgedrowsy.analysis.timeline import SHOWN_STATES, Timeline
 from edgedrowsy.errors import DataError
 from edgedrowsy.io.jsonl import from_state, to_measurement
-from edgedrowsy.records import Measurement
+from edgedrowsy.records import Gaze, Measurement, Stir
 from edgedrowsy.state import TIMESCALES_S, Alert, State, in_order
 
 _BATCH = 16384
 _PROBABILITIES = [f"probability_{seconds}s" for seconds in TIMESCALES_S]
 _ANGLES, _BOX = ["yaw", "pitch", "roll"], ["box_x", "box_y", "box_w", "box_h"]
 _NUMBERS = ["right", "left", "openness", *_PROBABILITIES, "coverage", "perclos", *_ANGLES, *_BOX]
+_GAZE = ["gaze_yaw", "gaze_pitch"]
 _NUMBER = pyarrow.float64()  # A replay needs every digit.
 _PAIR = pyarrow.list_(_NUMBER)
 _FACE = {"box": _PAIR, "eyes": pyarrow.list_(_PAIR), **dict.fromkeys(_ANGLES, _NUMBER)}
@@ -26,6 +27,9 @@ _MEASUREMENT = dict.fromkeys(Measurement._fields, _NUMBER) | {
     "eyelids": _PAIR,
     "occupant": pyarrow.int64(),
     "face": pyarrow.struct(_FACE),
+    "gaze": pyarrow.struct(dict.fromkeys(Gaze._fields, _NUMBER)),
+    "looks": _PAIR,
+    "stir": pyarrow.struct(dict.fromkeys(Stir._fields, _NUMBER)),
 }
 _SCHEMA = pyarrow.schema(
     [
@@ -36,6 +40,8 @@ _SCHEMA = pyarrow.schema(
         *((alert.value, pyarrow.bool_()) for alert in Alert),
         ("muted", pyarrow.string()),
         ("measurement", pyarrow.struct(_MEASUREMENT)),
+        *((name, pyarrow.float32()) for name in _GAZE),
+        ("eye_state", pyarrow.string()),
     ],
     {"format_version": str(FORMAT_VERSION)},
 )
@@ -46,7 +52,7 @@ class FramesFile:
     def __init__(self, path: Path) -> None:
         self.timeline = Timeline()
         self._writer = parquet.ParquetWriter(
-            path, _SCHEMA, compression="zstd", use_dictionary=["status", "muted"]
+            path, _SCHEMA, compression="zstd", use_dictionary=["status", "muted", "eye_state"]
         )
         self._rows: list[tuple] = []
 
@@ -61,6 +67,8 @@ class FramesFile:
                 *map(state.alerts.__contains__, _ALERTS),
                 " ".join(in_order(state.muted)),
                 state.measurement,
+                *(state.gaze or (None, None)),
+                state.eye_state.value,
             )
         )
         if len(self._rows) == _BATCH:
@@ -69,11 +77,11 @@ class FramesFile:
     def _flush(self) -> None:
         table = pyarrow.table(list(map(list, zip(*self._rows, strict=True))), schema=_SCHEMA)
         self._writer.write_table(table)
-        time, right, left, *others = (
-            table[name].to_numpy() for name in ("time", "right", "left", "level", *_PROBABILITIES)
-        )
-        wider = np.fmax(right, left)
-        self.timeline.add(np.column_stack([time, wider, wider, *others]))
+        names = "time", "right", "left", *_GAZE, "eye_state", "level", *_PROBABILITIES
+        time, right, left, yaw, pitch, eyes, *others = (table[name].to_numpy() for name in names)
+        ranged = np.fmax(right, left), yaw, pitch
+        states = (eyes == state.value for state in SHOWN_STATES)
+        self.timeline.add(np.column_stack([time, *ranged, *ranged, *others, *states]))
         self._rows = []
 
     def close(self) -> None:

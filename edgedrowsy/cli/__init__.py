@@ -12,6 +12,7 @@ from edgedrowsy.cli import (
     demo,
     doctor,
     evaluate,
+    prepare,
     replay,
     run,
     score,
@@ -32,7 +33,7 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
     parser = _Parser(prog="edgedrowsy", description=edgedrowsy.__doc__)
     parser.add_argument("--version", action="version", version=f"%(prog)s {edgedrowsy.__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (demo, run, analyze, replay, score, doctor, train, evaluate, voice):
+    for module in (demo, run, analyze, replay, score, doctor, prepare, train, evaluate, voice):
         name = module.__name__.rpartition(".")[2]
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)

@@ -20,8 +20,9 @@ def execute(arguments: argparse.Namespace) -> int:
 
     note = (
         "The driver is synthetic: drawn by this package, then measured from the pixels like any "
-        f"video.\nRested until {drive.DROWSY_FROM_S:g} s, drowsy until {drive.ASLEEP_FROM_S:g} s, "
-        "then asleep. It shows the pipeline, not its accuracy."
+        f"video.\nLooks at a phone at {drive.PHONE_S[0]:g} s, yawns at {drive.YAWN_S[0]:g} s, "
+        f"is drowsy from {drive.DROWSY_FROM_S:g} s and asleep from {drive.ASLEEP_FROM_S:g} s. "
+        "It shows the pipeline, not its accuracy."
     )
     setup = Setup(arguments.model)
     with Monitor(**setup._asdict()) as monitor:

@@ -9,8 +9,12 @@ from edgedrowsy.cli import options
 from edgedrowsy.lab.evaluation import Figure
 
 _SUITES = {
-    "faces": "finding faces, false faces and eye centres, on photos",
+    "faces": "finding faces, false faces, eye centres and head pose, on photos",
     "eyelids": "eyelid distances, infrared eyes and sunglasses, on photos",
+    "gaze": "gaze error on labelled eyes, and real looks down",
+    "glances": "whether rendered drivers who look away with the eyes alone are warned",
+    "fairness": "faces found and eyes read as shut, by group, sex and age",
+    "footage": "blinks, and real closures under shake, nodding and darkness",
     "clips": "tracking, jitter and blinks, on video",
     "alerts": "false and missed alerts, on video in good and bad light",
     "traces": "blinks and false alerts, on other trackers' eyelid traces",
@@ -107,11 +111,24 @@ def _voice(arguments: argparse.Namespace) -> None:
 
 
 def _figures(arguments: argparse.Namespace) -> None:
-    from edgedrowsy.lab.evaluation import alerts, clips, paper_eyelids, photos, traces
+    from edgedrowsy.lab.evaluation import (
+        alerts,
+        clips,
+        fairness,
+        gaze,
+        paper_eyelids,
+        photos,
+        rides,
+        traces,
+    )
 
     evaluate = {
         "faces": photos.evaluate_faces,
         "eyelids": photos.evaluate_eyelids,
+        "gaze": gaze.evaluate_gaze,
+        "glances": gaze.evaluate_glances,
+        "fairness": fairness.evaluate_fairness,
+        "footage": rides.evaluate_footage,
         "clips": clips.evaluate_clips,
         "alerts": alerts.evaluate_alerts,
         "traces": traces.evaluate_traces,
@@ -122,7 +139,7 @@ def _figures(arguments: argparse.Namespace) -> None:
 
 def _print(figures: Iterable[Figure]) -> None:
     for name, value, unit, samples in figures:
-        shown = f"{round(value, 2 if unit in ('%', 's') else 3):g} {unit}"
+        shown = f"{round(value, 2 if unit in ('%', 's', 'degrees') else 3):g} {unit}"
         print(
             f"{name:<68} {shown:<14}{'' if samples is None else f'n = {samples}'}".rstrip(),
             flush=True,

@@ -48,6 +48,9 @@ class Panel:
         rows.add_row(
             "eyelids", f"right {right}   left {left}   shut {state.perclos:.0%} of the last minute"
         )
+        gaze = state.gaze and f"   gaze yaw {state.gaze.yaw:+.0f}, pitch {state.gaze.pitch:+.0f}"
+        off_road = "   off the road" * (state.facing_road is False)
+        rows.add_row("eyes", f"{state.eye_state:8}{gaze or ''}{off_road}")
         bars = _ASCII_BARS if options.ascii_only else _BARS
         trace = "".join(" " if v is None else bars[round(7 * v)] for v in self._trace)
         rows.add_row("openness", Text(trace[-width:], "cyan"))

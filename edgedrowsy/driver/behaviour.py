@@ -5,34 +5,40 @@ import math
 from edgedrowsy.alerts.settings import AlertSettings
 from edgedrowsy.camera.timeline import FAULT_S, SLACK_S, Timeline
 from edgedrowsy.driver import thresholds as th
+from edgedrowsy.driver.attention import Attention
 from edgedrowsy.driver.calibration import Calibration
+from edgedrowsy.driver.eye_state import EyeStateNet, EyeStates
 from edgedrowsy.driver.lids import Events, Lids
 from edgedrowsy.driver.pair import Pair
 from edgedrowsy.driver.posture import Posture
-from edgedrowsy.driver.road import Road
 from edgedrowsy.driver.yawns import YawnTimer
-from edgedrowsy.records import Behaviour, Camera, Cause, Measurement, make
+from edgedrowsy.records import Behaviour, Camera, Cause, EyeState, Measurement, make
 
-_EXTERNAL, _FROZEN, _EYES_SHUT = Camera.EXTERNAL, Camera.FROZEN, Cause.EYES_SHUT
+_EXTERNAL, _FROZEN = Camera.EXTERNAL, Camera.FROZEN
+_EYES_SHUT, _DROOPING = Cause.EYES_SHUT, Cause.LIDS_DROOPING
+_OPEN, _LOWERED, _NARROWED, _SHUT, _HIDDEN = EyeState
 
 
 class Driver:
-    def __init__(self, settings: AlertSettings, calibration: Calibration) -> None:
+    def __init__(
+        self, settings: AlertSettings, calibration: Calibration, eye_state: EyeStateNet | None
+    ) -> None:
         self._settings = settings
         self._pair, self._lids, self._yawns = Pair(), Lids(calibration), YawnTimer()
-        self._road, self._posture = Road(calibration, settings), Posture()
+        self._attention, self._posture = Attention(calibration, settings), Posture()
+        self._eye_states = EyeStates(eye_state)
         self._last_face: Measurement | None = None
-        self._head_down = False
         self._empty_since = math.inf  # At a standstill with nobody in view.
         self._pose_at = 0.0
 
     @property
     def calibration(self) -> Calibration:
-        return Calibration(*self._lids.baseline.levels(), *self._road.pose())
+        head, gaze = self._attention.head, self._attention.gaze
+        return Calibration(*self._lids.baseline.levels(), *head.direction(), *gaze.direction())
 
     def observe(self, seen: Measurement, timeline: Timeline) -> Behaviour:
         """Take a frame, to which the timeline has just advanced."""
-        _, speed_kmh, camera, (right, left), _, face, mouth, _, _ = seen
+        _, speed_kmh, camera, (right, left), _, face, mouth, _, _, gaze, looks, _ = seen
         now, interval_s, lids = timeline.now, timeline.interval_s, self._lids
         moving = speed_kmh is None or self._settings.is_moving(speed_kmh)
         events = self._yawns.update(mouth, now)
@@ -45,11 +51,17 @@ class Driver:
         pair, own_net = self._pair.choose(right, left, now), camera is not _EXTERNAL
         if pair is None:
             blind: Cause | None = _why_unseen(seen)
-            awake, openness, relative = False, None, None
+            awake, openness, relative, eyes, gaze = False, None, None, _HIDDEN, None
             sank = self._posture.has_sunk(self._last_face)
             events += lids.miss(now, moving, self._posture.is_upright(seen), sank)
         else:
+            begins = lids.droop.since is None
             events = lids.see(pair, own_net, now, frame_s) + events
+            if lids.up:
+                eyes = self._eye_states.up(looks)
+            else:
+                eyes = self._eye_states.down(seen, lids.openness, now, frame_s, begins)
+                lids.excuse(eyes is _LOWERED or eyes is _NARROWED, self._settings.microsleep_s)
             blind = lids.life.doubt(pair, own_net, now, frame_s) if lids.up else None
             if timeline.slow:
                 blind = Cause.SLOW_FRAMES
@@ -68,16 +80,23 @@ class Driver:
         if lids.droop.since is not None or lids.closure.since is not None:
             shut_s, cause = lids.shut(pair is not None, self._alert_from_s(moving))
 
-        head_away = None
-        if face is not None:
+        if not (lids.up or pair is None or lids.excused):  # A droop is open until it has lasted.
+            eyes = _SHUT if lids.covered or cause is _DROOPING else _OPEN
+
+        attention = self._attention
+        if face is None:
+            attention.is_unseen(now)
+        else:
             if now >= self._pose_at:
                 self._pose_at = now + th.POSE_SAMPLE_S
                 self._posture.learn(seen, awake)
                 if moving and lids.closure.since is None:
                     blinking = lids.life.blinkless_s < th.LESSON_AFTER_BLINK_S
-                    self._road.learn(face.yaw, face.pitch, now, awake and blinking)
-            head_away = self._road.is_away(face.yaw, face.pitch)
-            self._head_down = head_away and self._road.is_down(face.pitch)
+                    attention.learn(face, gaze if lids.up else None, now, awake and blinking)
+            if pair is not None and (lids.covered or eyes is _SHUT):
+                attention.cannot_see(face, now, lids.excused, shut_s)
+            else:
+                attention.sees(face, gaze, now)
         return make(
             Behaviour,
             (
@@ -90,8 +109,10 @@ class Driver:
                 awake,
                 shut_s,
                 cause,
-                head_away,
-                self._head_down,
+                attention.away,
+                now - attention.on_road_at,
+                attention.head.known,
+                eyes,
                 openness,
                 relative,
                 events,
@@ -112,8 +133,9 @@ class Driver:
         else:
             lids.miss(now, moving, upright=False, sank=False)
         shut_s, cause = lids.shut(blind is None, self._alert_from_s(moving))
+        known = self._attention.head.known
         return Behaviour(
-            now, 0.0, moving, deserted, failed, blind, False, shut_s, cause, None, self._head_down
+            now, 0.0, moving, deserted, failed, blind, False, shut_s, cause, None, 0.0, known
         )
 
     def leave(self) -> Events:

@@ -1,4 +1,4 @@
-"""What the monitor has learnt about a driver: four numbers, none of which identifies them."""
+"""What the monitor has learnt about a driver: six numbers, none of which identifies them."""
 
 import json
 import os
@@ -10,7 +10,7 @@ from typing import Any
 from edgedrowsy import checks
 from edgedrowsy.files import write_atomically
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # Version 1 has no gaze.
 WIDEST_EYELIDS = 20.0  # Units. No eye opens half as far; larger readings are a tracker's spikes.
 
 
@@ -22,6 +22,8 @@ class Calibration:
     shut_level: float | None = None
     road_yaw: float | None = None  # The usual head pose, in degrees.
     road_pitch: float | None = None
+    gaze_yaw: float | None = None  # Where the gaze rests.
+    gaze_pitch: float | None = None
 
     def __post_init__(self) -> None:
         for name, value in asdict(self).items():
@@ -34,6 +36,8 @@ class Calibration:
             raise ValueError("open_level must be above shut_level")
         if (self.road_yaw is None) != (self.road_pitch is None):
             raise ValueError("road_yaw and road_pitch go together")
+        if (self.gaze_yaw is None) != (self.gaze_pitch is None):
+            raise ValueError("gaze_yaw and gaze_pitch go together")
 
     def to_dict(self) -> dict[str, Any]:
         return {"format_version": FORMAT_VERSION, **asdict(self)}
@@ -43,7 +47,7 @@ class Calibration:
         if not isinstance(stored, Mapping) or "format_version" not in stored:
             raise ValueError("not a calibration: it has no format_version")
         fields = dict(stored)
-        if (version := fields.pop("format_version")) != FORMAT_VERSION:
+        if (version := fields.pop("format_version")) not in (1, FORMAT_VERSION):
             raise ValueError(f"calibration format {version!r} needs a later edgedrowsy")
         try:
             return cls(**fields)

@@ -10,6 +10,7 @@ class Spell(NamedTuple):
     start: float
     end: float
     wavered: bool = False  # The lids crossed the level within it, and it raised no alert.
+    excused: bool = False  # It was a look down, a laugh or a yawn.
 
 
 class ClosureTimer:
@@ -26,6 +27,7 @@ class ClosureTimer:
         self._against_s = 0.0  # Open time that shut time has not yet outweighed.
         self._glimpses_s = self._frame_s = 0.0
         self._at, self._openness = -FAULT_S, 1.0
+        self._excused, self._unexcused_s = False, 0.0
 
     @property
     def established(self) -> bool:
@@ -68,6 +70,16 @@ class ClosureTimer:
         enough_s = min(REOPENED_S, REOPENED_SHARE * self.shut_s)
         return self.end() if self._against_s > enough_s + SLACK_S else None
 
+    def excuse(self, awake: bool, counted_s: float) -> None:
+        """Time down while `awake` counts only as far as `counted_s`; the spell slides along."""
+        self._excused = awake
+        if not awake:
+            self._unexcused_s = self.shut_s
+        elif self.since is not None:
+            surplus_s = max(self.shut_s - max(counted_s, self._unexcused_s), 0.0)
+            self.shut_s -= surplus_s
+            self.since += surplus_s * (not self.alerted)
+
     def miss(self, now: float, presumed_shut: bool) -> Spell | None:
         """The eyes were not seen up to `now`. Returns a spell that has been in doubt too long."""
         if self.since is None:
@@ -83,8 +95,9 @@ class ClosureTimer:
         spell = None
         if self.since is not None:
             end = self.since + self.shut_s + self._glimpses_s
-            spell = Spell(self.since, end, self._glimpses_s > 0 and not self.alerted)
-        self.since, self.alerted = None, False
+            doubts = (self._glimpses_s > 0, self._excused)
+            spell = Spell(self.since, end, *(doubt and not self.alerted for doubt in doubts))
+        self.since, self.alerted, self._excused = None, False, False
         self.shut_s = self.open_s = self.doubt_s = 0.0
-        self._against_s = self._glimpses_s = self._frame_s = 0.0
+        self._against_s = self._glimpses_s = self._frame_s = self._unexcused_s = 0.0
         return spell

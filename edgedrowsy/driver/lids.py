@@ -20,6 +20,8 @@ class Lids:
         self.closure = ClosureTimer(th.SHUT_OPENNESS, th.CLOSURE_S)
         self.droop = ClosureTimer(th.DROOP_OPENNESS, th.DROOP_S)
         self.openness, self.up = 1.0, True  # When last seen; up is neither shut nor drooping.
+        self.covered = False  # The pupils are.
+        self.excused = False  # They last went down to look, laugh or yawn.
         self._dips = DipFinder()
         self._vouched, self._vouched_until = (0.0, 1.0), -1.0  # A low blink's floor and range.
         self._low_blink_at = -th.HELD_S
@@ -37,7 +39,7 @@ class Lids:
         if now < self._vouched_until:  # Lids that blink are open, however low they stand.
             openness = max(openness, (distance - self._vouched[0]) / self._vouched[1])
         self.droop.level = th.RECOVERED_OPENNESS if self._drooped else th.DROOP_OPENNESS
-        self.up = openness >= self.droop.level
+        self.up, self.covered = openness >= self.droop.level, openness < th.SHUT_OPENNESS
         closed, drooped = (
             closure.see(openness, now, frame_s),
             self.droop.see(openness, now, frame_s),
@@ -62,6 +64,16 @@ class Lids:
             return self._finish_spell(closures_only=True) + self._report(dip.start, dip.end)
         return () if self._spell is None or self._dips.start is not None else self._finish_spell()
 
+    def excuse(self, awake: bool, microsleep_s: float) -> None:
+        """Say whether lids that are down belong to someone awake.
+
+        If so they raise no alert and take none further. The time up to a microsleep still counts,
+        so a sleeper who was mistaken for a moment is warned as soon as that ends.
+        """
+        self.excused = awake
+        self.closure.excuse(awake, microsleep_s)
+        self.droop.excuse(awake, microsleep_s)
+
     def _learn(self, dip: Dip, now: float) -> None:
         baseline = self.baseline
         self.life.lids_moved()
@@ -85,7 +97,7 @@ class Lids:
         """The eyes are not seen. If they were shut and the head is not up, it has slumped."""
         spells = []
         for timer in self.closure, self.droop:
-            fresh = moving and not timer.open_s and timer.doubt_s < FAULT_S
+            fresh = moving and not (timer.open_s or self.excused) and timer.doubt_s < FAULT_S
             slumped = not upright and (timer.alerted or (fresh and (timer.established or sank)))
             spell = timer.miss(now, slumped)
             if not (moving or timer.alerted) and timer.doubt_s > LONGEST_INTERVAL_S:
@@ -128,7 +140,9 @@ class Lids:
         """How long the eyes count as shut, and why. Only shut eyes may begin an alert."""
         closure, droop = self.closure, self.droop
         shut_s, droop_s = (
-            timer.shut_s if timer.alerted or not (timer.open_s or timer.doubt_s) else 0.0
+            timer.shut_s
+            if timer.alerted or not (timer.open_s or timer.doubt_s or self.excused)
+            else 0.0
             for timer in (closure, droop)
         )
         cause = Cause.EYES_SHUT
@@ -153,14 +167,17 @@ class Lids:
     def _finish_spell(self, closures_only: bool = False) -> Events:
         if self._spell is None:
             return ()
-        (start, end, wavered), hovered = self._spell, self._deepest > th.FULL_BLINK_OPENNESS
+        (start, end, wavered, excused), hovered = (
+            self._spell,
+            self._deepest > th.FULL_BLINK_OPENNESS,
+        )
         self._spell, self._deepest = None, 1.0
         if end - start < th.SURELY_SHUT_S and start < self._reported_to:
             start = self._reported_to  # Blinks in quick succession, some of them reported.
         if (wavered and hovered) or (end - start < th.CLOSURE_S and (closures_only or hovered)):
             return ()
         self.life.lids_moved()
-        return self._report(start, end)
+        return () if excused and end - start > th.CLOSURE_S - SLACK_S else self._report(start, end)
 
     def _report(self, start: float, end: float) -> Events:
         if end - start > th.CLOSURE_S - SLACK_S:

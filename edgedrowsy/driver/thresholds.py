@@ -64,6 +64,13 @@ BLINKLESS_S = 60.0  # People who stare still twitch their lids sooner; a photogr
 # frozen once STILL_SHARE of the last second or so stood still.
 STILL_SAMPLE_S, STILL_UNITS, STILL_GAIN, STILL_SHARE = 0.19, 0.004, 0.2, 0.3
 
+# --- The gaze ---
+GAZE_SMOOTHING_S = 0.06
+GLANCE_S = 0.25  # Lids on their way through a blink read as a look down, but for less than this.
+GAZE_YAW_SHARE = 0.85  # Of `away_yaw_deg`, since the net reads wide looks small.
+GAZE_BACK_DEG = 4.0  # About the net's error: a look at the very limit must not flicker.
+EYES_REACH_DEG = 15.0  # With the head this far past its limit, the gaze cannot be on the road.
+
 # --- The head ---
 POSE_SAMPLE_S = 0.19
 ROAD_SAMPLES = 600  # Two minutes.

@@ -34,10 +34,7 @@ class Look(NamedTuple):
 
     @classmethod
     def of(cls, frame: Frame, track: Track) -> "Look":
-        (right, left), below = track.eyes, _BELOW_EYES * track.height
-        x = 0.5 * (right.x + left.x) - below * math.sin(track.roll)
-        y = 0.5 * (right.y + left.y) + below * math.cos(track.roll)
-        crop = frame.thumbnail(_PIXELS, x, y, _HEIGHTS * track.height, track.roll)
+        crop = track.thumbnail(frame, _PIXELS, _HEIGHTS, _BELOW_EYES)
         across, down = crop @ _SLOPE.T, _SLOPE @ crop
         length = np.hypot(across, down) + 0.05  # Light changes an edge's strength, not its way.
         across, down = across / length, down / length

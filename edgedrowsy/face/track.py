@@ -2,8 +2,11 @@
 
 import math
 
+import numpy as np
+from numpy.typing import NDArray
+
 from edgedrowsy.camera.frames import Frame
-from edgedrowsy.records import Face, make
+from edgedrowsy.records import Face, Gaze, Looks, make
 from edgedrowsy.runtime.netspec import TRACKER_HEIGHTS, eye_span
 
 _STEEPEST_ROLL = math.radians(75)
@@ -11,6 +14,7 @@ _EYE_LEASH_SPANS = 0.2  # The eyelid net places eyes better, as long as the trac
 _STILL_SPANS = 0.2  # Until the eyes have moved this far, the tracker's last look holds,
 # but no longer than this, since the mouth moves without them: with two, one and no eyes in sight.
 _LOOK_INTERVALS_S = 0.29, 0.09, -1.0
+_LOW_UNITS, _SURELY_OPEN = 2.6, 0.9  # Lids may be down for this driver, unless above one of these.
 
 
 class Eye:
@@ -30,6 +34,8 @@ class Track:
         self.score = 0.0  # The tracker's logit that this is a face.
         self.eyes = Eye(x, y), Eye(x, y)
         self.span = 0.0
+        self.gaze: Gaze | None = None
+        self.looks: Looks | None = None
         self.fresh = True  # No earlier frame has anything to add.
         self.looked_at = -math.inf
         self._drift_x = self._drift_y = 0.0
@@ -73,11 +79,26 @@ class Track:
 
     def needs_look(self, now: float) -> bool:
         right, left = self.eyes
-        unseen = (right.distance is None) + (left.distance is None)
+        unseen = (right.distance is None) + (left.distance is None) or self.lids_low()
         return (
             now - self.looked_at > _LOOK_INTERVALS_S[unseen]
             or math.hypot(self._drift_x, self._drift_y) > _STILL_SPANS * self.span
         )
+
+    def lids_low(self) -> bool:
+        """Then what the mouth does matters, so the face is watched more closely."""
+        if self.looks is None or self.looks[0] > _SURELY_OPEN:
+            return False
+        return min(eye.distance for eye in self.eyes if eye.distance is not None) < _LOW_UNITS
+
+    def thumbnail(
+        self, frame: Frame, pixels: int, heights: float, below_eyes: float
+    ) -> NDArray[np.float32]:
+        """Placed by the eyes, which are known best. Its side and place are in face heights."""
+        (right, left), below = self.eyes, below_eyes * self.height
+        x = 0.5 * (right.x + left.x) - below * math.sin(self.roll)
+        y = 0.5 * (right.y + left.y) + below * math.cos(self.roll)
+        return frame.thumbnail(pixels, x, y, heights * self.height, self.roll)
 
     def overlaps(self, other: "Track") -> bool:
         reach = 0.45 * max(self.height, other.height)

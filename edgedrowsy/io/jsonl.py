@@ -8,7 +8,7 @@ import orjson
 
 from edgedrowsy.errors import DataError
 from edgedrowsy.io.setup import Setup
-from edgedrowsy.records import Camera, Face, Measurement, make
+from edgedrowsy.records import Camera, Face, Gaze, Measurement, Stir, make
 from edgedrowsy.state import State, Status
 
 FORMAT_VERSION = 1
@@ -101,6 +101,15 @@ def to_measurement(plain: Mapping[str, Any]) -> Measurement:
         first, second = face["eyes"]
         angles = face["yaw"] + 0.0, face["pitch"] + 0.0, face["roll"] + 0.0
         face = make(Face, (tuple(face["box"]), (tuple(first), tuple(second)), *angles))
+    if (gaze := plain.get("gaze")) is not None:  # Older logs lack these three.
+        gaze = make(Gaze, (gaze["yaw"] + 0.0, gaze["pitch"] + 0.0))
+    if (looks := plain.get("looks")) is not None:
+        up, lowered, narrowed, shut = looks
+        if not min(looks) >= 0:
+            raise ValueError("looks must be chances")
+        looks = up, lowered, narrowed, shut
+    if (stir := plain.get("stir")) is not None:
+        stir = make(Stir, tuple(abs(stir[name]) for name in Stir._fields))
     return make(
         Measurement,
         (
@@ -113,5 +122,8 @@ def to_measurement(plain: Mapping[str, Any]) -> Measurement:
             None if mouth is None else mouth + 0.0,
             None if y is None else y + 0.0,
             None if size is None else size + 0.0,
+            gaze,
+            looks,
+            stir,
         ),
     )

@@ -55,6 +55,10 @@ def has(folder: Path, name: str) -> bool:
     return (folder / f"{name}.json").exists()
 
 
+def digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
 def _file(folder: Path, graph: str) -> Path:
     return folder / (graph if "." in graph else f"{graph}.onnx")
 
@@ -68,16 +72,28 @@ def load(folder: Path, name: str) -> Model:
         if (version := manifest["format_version"]) != FORMAT_VERSION:
             raise ModelError(f"{path} has format version {version}; upgrade edgedrowsy to read it")
         graphs = {}
-        for graph, digest in manifest["sha256"].items():
+        for graph, expected in manifest["sha256"].items():
             path = _file(folder, graph)
             graphs[graph] = path.read_bytes()
-            if hashlib.sha256(graphs[graph]).hexdigest() != digest:
+            if digest(graphs[graph]) != expected:
                 raise ModelError(f"{path} is damaged: it does not match the hash in {name}.json")
         return Model(graphs, manifest["settings"])
     except OSError as error:
         raise ModelError(f"cannot read {path}: {error.strerror}") from None
     except (json.JSONDecodeError, UnicodeError, KeyError, TypeError, AttributeError):
         raise ModelError(f"{path} is damaged: it is not a model manifest") from None
+
+
+def stored_settings(folder: Path, name: str) -> Mapping[str, Any]:
+    """A manifest's, even if its graphs are gone."""
+    path = folder / f"{name}.json"
+    return json.loads(path.read_bytes())["settings"] if path.exists() else {}
+
+
+def add_settings(folder: Path, name: str, settings: Mapping[str, Any]) -> None:
+    graphs, stored = load(folder, name)
+    training = json.loads((folder / f"{name}.json").read_bytes())["training"]
+    save(folder, name, Model(graphs, {**stored, **settings}), training)
 
 
 def graphs(folder: Path) -> list[tuple[str, bytes]]:
@@ -95,7 +111,7 @@ def save(folder: Path, name: str, model: Model, training: Mapping[str, Any]) -> 
         write_atomically(_file(folder, graph), content)
     manifest = {
         "format_version": FORMAT_VERSION,
-        "sha256": {graph: hashlib.sha256(data).hexdigest() for graph, data in model.graphs.items()},
+        "sha256": {graph: digest(data) for graph, data in model.graphs.items()},
         "settings": model.settings,
         "training": training,
     }

@@ -20,11 +20,15 @@ TRACKER_PIXELS = 64
 TRACKER_HEIGHTS = 1.4  # The crop's side, in face heights.
 TRACKER_OUTPUTS = 13
 
-# Eyelid net: an upright crop around an eye in, the left eye mirrored; out, (eyelid distance in
-# units, eye-visible logit, eye centre x and y as fractions of the crop's side from its middle).
+# Eye net: an upright crop around an eye in, the left eye mirrored. Its manifest names the outputs,
+# which come in this order; nets of release 0.1.0 have only the first four.
 EYE_PIXELS = 32
 EYE_SPANS = 0.8  # The crop's side, in eye spans.
-EYE_OUTPUTS = 4
+# The eyelid distance in units, a logit, and the eye's centre as fractions of the crop's side.
+EYELID_OUTPUTS = ("distance", "visible", "x", "y")
+GAZE_OUTPUTS = ("gaze_yaw", "gaze_pitch")  # Radians from the line to the camera, in the crop.
+EYE_LOOKS = ("open", "lowered", "narrowed", "shut")  # Logits.
+EYE_OUTPUTS = (*EYELID_OUTPUTS, *GAZE_OUTPUTS, *EYE_LOOKS)
 
 UNITS_PER_SPAN = 36.6  # The paper's eye-image pixels between the two eye centres.
 SPANS_PER_HEIGHT = 2.9
@@ -41,6 +45,12 @@ def eye_span(eye_distance: float, face_height: float, yaw: float) -> float:
         return span
     by_eyes = min(max(eye_distance / math.cos(yaw), 0.7 * span), 1.4 * span)
     return by_eyes + by_height * (span - by_eyes)
+
+
+def rolled_gaze(yaw: float, pitch: float, roll: float) -> tuple[float, float]:
+    """A gaze in a crop that was cut with `roll`, as it lies in the picture."""
+    cos, sin = math.cos(roll), math.sin(roll)
+    return cos * yaw + sin * pitch, cos * pitch - sin * yaw
 
 
 def crop_affine(

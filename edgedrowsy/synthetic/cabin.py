@@ -17,6 +17,8 @@ class Person(NamedTuple):
     span: float  # Between the eyes, in pixels.
     eyelids: tuple[float, float] = (4.6, 4.6)  # Right and left, in units.
     roll: float = 0.0  # Degrees clockwise.
+    gaze: tuple[float, float] = (0.0, 0.0)  # Degrees to the image's right, and up.
+    mouth: float = 0.0  # The lips' gap, in spans.
 
     @property
     def eyes(self) -> tuple[Point, Point]:
@@ -49,6 +51,6 @@ class Cabin:
         cos, sin = scale * math.cos(turn), scale * math.sin(turn)
         x0 = portrait.HALF_WIDTH * portrait.SPAN_PIXELS - cos * person.x - sin * person.y
         y0 = -portrait.TOP * portrait.SPAN_PIXELS + sin * person.x - cos * person.y
-        picture = portrait.portrait(*person.eyelids)
+        picture = portrait.portrait(*person.eyelids, person.gaze, person.mouth)
         _native.warp(picture, (cos, sin, x0, -sin, cos, y0), self._layer, 0, 0.0)
         return self._layer[0, 0]

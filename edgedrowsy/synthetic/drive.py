@@ -1,4 +1,4 @@
-"""The demo's story: a driver who is rested, then drowsy, then asleep."""
+"""The demo's story: a driver who looks at a phone, yawns, grows drowsy and falls asleep."""
 
 import math
 from collections.abc import Iterator
@@ -10,6 +10,7 @@ from edgedrowsy.synthetic.cabin import Cabin, Person
 
 RATE = 30
 DROWSY_FROM_S, ASLEEP_FROM_S, END_S = 35.0, 90.0, 98.0
+PHONE_S, YAWN_S = (16.0, 20.5), (31.0, 33.6)  # The start and end of each.
 
 
 def _lid_curve() -> tuple[list[float], list[float]]:
@@ -24,6 +25,10 @@ def _lid_curve() -> tuple[list[float], list[float]]:
     return [*times, ASLEEP_FROM_S - 0.4, ASLEEP_FROM_S], [*distances, 2.8, 0.0]
 
 
+def _swell(time: float, start: float, end: float, ramp_s: float) -> float:
+    return max(min((time - start) / ramp_s, (end - time) / ramp_s, 1.0), 0.0)
+
+
 class SyntheticDrive(Video):
     name, live, duration_s = "a synthetic driver", False, END_S
 
@@ -35,7 +40,10 @@ class SyntheticDrive(Video):
         distance = float(np.interp(time, *self._lids))
         slump = min(max(time - ASLEEP_FROM_S - 1, 0.0) / 4, 1.0)
         x, y = 150 + 7 * math.sin(0.5 * time), 100 + 3 * math.sin(0.8 * time) + 14 * slump
-        return Person(x, y, 48, (distance, distance), 3 * math.sin(0.3 * time) + 14 * slump)
+        phone, yawn = _swell(time, *PHONE_S, 0.15), _swell(time, *YAWN_S, 0.4)
+        distance *= (1 - 0.5 * phone) * (1 - 0.9 * yawn)
+        roll, gaze = 3 * math.sin(0.3 * time) + 14 * slump, (18 * phone, -35 * phone)
+        return Person(x, y, 48, (distance, distance), roll, gaze, 0.65 * yawn)
 
     def __iter__(self) -> Iterator[VideoFrame]:
         for index in range(round(END_S * RATE)):

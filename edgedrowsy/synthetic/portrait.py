@@ -16,7 +16,8 @@ Picture = NDArray[np.uint8]
 _X = ((np.arange(round(2 * HALF_WIDTH * SPAN_PIXELS)) + 0.5) / SPAN_PIXELS - HALF_WIDTH)[None]
 _Y = ((np.arange(round((BOTTOM - TOP) * SPAN_PIXELS)) + 0.5) / SPAN_PIXELS + TOP)[:, None]
 _EYE_WIDTH = 0.225  # From the centre to a corner.
-_LOWER_LID = 0.045
+_LOWER_LID, _LIPS = 0.045, 1.1
+_IRIS_REACH = 0.17  # From the point that the eye turns about.
 
 
 def _step(inside: NDArray, soft: float) -> NDArray:
@@ -67,42 +68,60 @@ def _head() -> Picture:
     _paint(picture, face, _skin(x, y))
     brow = y + 0.34 - 0.55 * (side - 0.58) ** 2
     _paint(picture, 0.85 * _oval(side - 0.53, brow, 0.33, 0.055, 0.06), 55)
-    lips = y - 1.1 + 0.05 * x**2
+    lips = y - _LIPS + 0.05 * x**2
     _paint(picture, 0.8 * _oval(x, lips - 0.015, 0.4, 0.125, 0.05), 118 + 130 * lips)
     _paint(picture, _oval(x, lips, 0.41, 0.016), 55)
     return np.nan_to_num(picture).astype(np.uint8)
 
 
-def _draw_eye(skin: NDArray, x: NDArray, y: NDArray, gap: float) -> None:
+def _draw_eye(skin: NDArray, x: NDArray, y: NDArray, gap: float, gaze: tuple[int, int]) -> None:
     """The lids are `gap` apart a third of the way along, where landmarks measure them."""
+    right, up = _IRIS_REACH * np.sin(np.radians(gaze))
     arch = np.clip(1 - (x / _EYE_WIDTH) ** 2, 0, None)
-    lower = _LOWER_LID * arch
+    lower = (_LOWER_LID - 0.4 * up) * arch
     upper = lower - gap * arch / 0.89
     across = _step(_EYE_WIDTH - np.abs(x), 0.04)
     skin -= 26 * across * _blob(0 * x, y + 0.03 + 0.11 * arch, 1, 0.015) * min(gap / 0.08, 1)
     ball = 178 - 70 * (x / _EYE_WIDTH) ** 2 - 60 * np.exp(-np.abs(y - upper) / 0.03)
-    _paint(ball, _oval(x, y + 0.02, 0.094, 0.094, 0.015), 58)
-    _paint(ball, _oval(x, y + 0.02, 0.04, 0.04, 0.015), 18)
-    _paint(ball, _oval(x - 0.03, y + 0.035, 0.014, 0.014, 0.015), 215)
+    iris = x - right, y + 0.02 + up
+    _paint(ball, _oval(*iris, 0.094, 0.094, 0.015), 58)
+    _paint(ball, _oval(*iris, 0.04, 0.04, 0.015), 18)
+    _paint(ball, _oval(iris[0] - 0.03, iris[1] + 0.015, 0.014, 0.014, 0.015), 215)
     opening = np.clip(_step(y - upper, 0.014) - _step(y - lower, 0.014), 0, 1)
     _paint(skin, opening, ball)
     _paint(skin, 0.9 * across * _blob(0 * x, y - upper + 0.012, 1, 0.016), 38)  # The lashes.
 
 
 @lru_cache(maxsize=256)
-def _eye(side: int, distance: float) -> tuple[tuple[slice, slice], Picture]:
+def _eye(side: int, distance: float, gaze: tuple[int, int]) -> tuple[tuple[slice, slice], Picture]:
     x, _ = EYES[side]
     left, top = round((x + HALF_WIDTH - 0.3) * SPAN_PIXELS), round((-0.25 - TOP) * SPAN_PIXELS)
     rows, columns = slice(top, top + SPAN_PIXELS // 2), slice(left, left + round(0.6 * SPAN_PIXELS))
     patch = _head()[rows, columns].astype(float)
-    _draw_eye(patch, _X[:, columns] - x, _Y[rows], distance / UNITS_PER_SPAN)
+    _draw_eye(patch, _X[:, columns] - x, _Y[rows], distance / UNITS_PER_SPAN, gaze)
     return (rows, columns), patch.astype(np.uint8)
 
 
-def portrait(right: float, left: float) -> Picture:
+@lru_cache(maxsize=32)
+def _gaping(gap: float) -> Picture:
+    """The head with its jaw dropped: all below the lips slides down, and leaves them apart."""
+    drop = (
+        gap * _step(_Y - _LIPS, 0.8 * gap + 0.02) * _blob(_X, 0 * _Y, 1.0, 1) * _step(3 - _Y, 1.6)
+    )
+    rows = np.round((_Y - drop - TOP) * SPAN_PIXELS - 0.5).astype(int)
+    picture = np.take_along_axis(_head(), rows, axis=0).astype(float)
+    y, width = _Y - _LIPS - 0.4 * gap, 0.37 - 0.1 * gap
+    _paint(picture, 0.8 * _oval(_X, y, width + 0.06, gap / 2 + 0.09, 0.05), 112)
+    _paint(picture, _oval(_X, y, width, gap / 2), 28 + 140 * _step(0.05 - gap / 2 - y, 0.02))
+    return picture.astype(np.uint8)
+
+
+def portrait(
+    right: float, left: float, gaze: tuple[float, float] = (0, 0), mouth: float = 0.0
+) -> Picture:
     """Head and shoulders, 0 around them. Eyelid distances are in units, and drawn to 0.05."""
-    picture = _head().copy()
+    picture = (_gaping(round(40 * mouth) / 40) if mouth > 0.02 else _head()).copy()
     for side, distance in enumerate((right, left)):
-        place, patch = _eye(side, round(20 * distance) / 20)
+        place, patch = _eye(side, round(20 * distance) / 20, (round(gaze[0]), round(gaze[1])))
         picture[place] = patch
     return picture

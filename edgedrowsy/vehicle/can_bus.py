@@ -6,6 +6,7 @@ from typing import Any, cast
 import can
 import cantools
 
+from edgedrowsy.records import EyeState
 from edgedrowsy.state import TIMESCALES_S, Alert, State, Status
 from edgedrowsy.vehicle import signals
 from edgedrowsy.vehicle.output import AlertChange, Output
@@ -31,6 +32,7 @@ def _values(state: State | None, enabled: bool) -> dict[str, Any]:
     values |= {alert.title(): bool(state and alert in state.alerts) for alert in Alert}
     if state:
         values |= {"Status": list(Status).index(state.status), "Level": state.level}
+        values["EyeState"] = list(EyeState).index(state.eye_state)
         values |= {"Openness": state.openness, "Perclos": state.perclos if state.coverage else None}
         values |= {
             f"Drowsy{s}s": p for s, p in zip(TIMESCALES_S, state.probabilities or (), strict=False)

@@ -8,7 +8,7 @@ from itertools import groupby
 import numpy as np
 import pygame
 from numpy.typing import NDArray
-from pygame import Rect, Surface
+from pygame import Rect, Surface, Vector2
 
 from edgedrowsy.camera.frames import Frame
 from edgedrowsy.driver.thresholds import SHUT_OPENNESS
@@ -65,8 +65,19 @@ class Dashboard:
         if state.face:
             colour = _GOOD if state.status is Status.TRACKING else _CAUTION
             pygame.draw.rect(picture, colour, [scale * value for value in state.face.box], 2, 6)
+            self._gaze_lines(picture, state, scale)
         picture = pygame.transform.rotate(picture, -self._rotation)
         self.surface.blit(picture, picture.get_rect(center=_PICTURE.center))
+
+    def _gaze_lines(self, picture: Surface, state: State, scale: float) -> None:
+        if state.face and state.gaze:
+            yaw, pitch = map(math.radians, state.gaze)
+            line = Vector2(math.sin(yaw), -math.sin(pitch)).rotate(-self._rotation)
+            colour = _GOOD if state.facing_road else _CAUTION
+            for eye in map(Vector2, state.face.eyes):
+                tip = scale * (eye + 0.7 * max(state.face.box[2:]) * line)
+                pygame.draw.line(picture, colour, scale * eye, tip, 2)
+                pygame.draw.circle(picture, colour, tip, 3)
 
     def _eyes(self, image: NDArray[np.uint8] | None, state: State) -> None:
         for side, (name, distance) in enumerate(zip(("right", "left"), state.eyelids, strict=True)):
@@ -96,7 +107,9 @@ class Dashboard:
     def _readings(self, state: State) -> None:
         x, y = _SIDE.left, _SIDE.top + 200
         self._text(
-            state.status.replace("_", " "),
+            f"eyes {state.eye_state}"
+            if state.status is Status.TRACKING
+            else state.status.replace("_", " "),
             x,
             y,
             28,
@@ -105,16 +118,18 @@ class Dashboard:
         self._text(f"{state.time:.1f} s", x + 220, y + 3, 22, _DIM)
         if face := state.face:
             self._text(
-                f"yaw {face.yaw:+.0f}°   pitch {face.pitch:+.0f}°   roll {face.roll:+.0f}°",
+                f"head  yaw {face.yaw:+.0f}°  pitch {face.pitch:+.0f}°  roll {face.roll:+.0f}°",
                 x,
-                y + 30,
+                y + 28,
                 22,
                 _DIM,
             )
+        if gaze := state.gaze:
+            self._text(f"gaze  yaw {gaze.yaw:+.0f}°  pitch {gaze.pitch:+.0f}°", x, y + 48, 22, _DIM)
         self._text(
             "level: needs 10 s of eyes" if state.level is None else f"level {state.level} of 4",
             x,
-            y + 76,
+            y + 80,
             32,
         )
         for row, seconds in enumerate(TIMESCALES_S):

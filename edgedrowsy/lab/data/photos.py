@@ -13,10 +13,13 @@ from edgedrowsy.errors import DataError
 from edgedrowsy.lab.data.tables import held_out, read_table, refuse, select_split
 from edgedrowsy.runtime import netspec
 
-_PLACES = ("box_x", "box_y", "box_w", "box_h", "eye0_x", "eye0_y", "eye1_x", "eye1_y")
+PLACES = ("box_x", "box_y", "box_w", "box_h", "eye0_x", "eye0_y", "eye1_x", "eye1_y")
+RENDERED = "faces-rendered"
 _OPTIONAL = (
     *("gap0", "gap1", "glasses", "eyes_visible", "yawn", "yaw", "pitch", "nose_x"),
     *("mesh_gap0", "mesh_gap1", "mesh_mouth_gap", "mesh_yaw", "mesh_pitch"),
+    *("mouth0_x", "mouth0_y", "mouth1_x", "mouth1_y", "head_yaw", "head_pitch"),
+    *("gaze_yaw", "gaze_pitch", "gaze_yaw_slack", "gaze_pitch_slack"),
 )
 
 
@@ -39,6 +42,10 @@ class FacePhoto:
     rough_gaps: np.ndarray  # The same, model-labelled.
     eyes_visible: bool
     other_faces: np.ndarray  # Rows of (x, y, w, h).
+    lips: np.ndarray  # Midway between the mouth's corners.
+    gaze: np.ndarray  # Yaw and pitch,
+    gaze_slack: np.ndarray  # and how far off each may be.
+    states: tuple[str, ...]  # All that the eyes may be called; none if that is unknown.
 
 
 def read_gray(path: Path) -> np.ndarray:
@@ -48,20 +55,35 @@ def read_gray(path: Path) -> np.ndarray:
     return image
 
 
-def face_table(data: Path, split: str) -> pd.DataFrame:
-    path = data / "faces" / "faces.csv"
-    table = read_table(path, ("file", "group", "split"), _PLACES, _OPTIONAL)
+def face_table(data: Path, split: str, name: str = "faces") -> pd.DataFrame:
+    path = data / name / "faces.csv"
+    table = read_table(path, ("file", "group", "split"), PLACES, _OPTIONAL)
     for side in ("box_w", "box_h"):
         refuse(path, table, side, table[side] <= 0, "is not positive")
-    for name, pattern in (("real_region", "{0}"), ("other_faces", "{0}(; *{0})*")):
-        table[name] = table.get(name, "")
-        boxes = pattern.format(r"-?[\d.]+( +-?[\d.]+){3}")
-        refuse(path, table, name, ~table[name].str.fullmatch(f"({boxes})?"), "is not four numbers")
+    box, state = r"-?[\d.]+( +-?[\d.]+){3}", f"({'|'.join(netspec.EYE_LOOKS)})"
+    for column, pattern, why in (
+        ("real_region", box, "is not four numbers"),
+        ("other_faces", f"{box}(; *{box})*", "is not four numbers"),
+        ("eye_state", f"{state}( +{state})*", f"is not among {', '.join(netspec.EYE_LOOKS)}"),
+    ):
+        table[column] = table.get(column, "")
+        refuse(path, table, column, ~table[column].str.fullmatch(f"({pattern})?"), why)
     return select_split(path, table, table["group"], split)
 
 
-def load_faces(data: Path, table: pd.DataFrame) -> list[FacePhoto]:
-    return [_face(data / "faces", row) for row in table.to_dict("records")]
+def load_faces(data: Path, table: pd.DataFrame, name: str = "faces") -> list[FacePhoto]:
+    return [_face(data / name, row) for row in table.to_dict("records")]
+
+
+def set_names(data: Path) -> list[str]:
+    """DATA/faces, and each DATA/faces-NAME."""
+    return ["faces", *sorted(path.parent.name for path in data.glob("faces-*/faces.csv"))]
+
+
+def training_sets(data: Path) -> dict[str, list[FacePhoto]]:
+    return {
+        name: load_faces(data, face_table(data, "train", name), name) for name in set_names(data)
+    }
 
 
 def _face(folder: Path, row: dict) -> FacePhoto:
@@ -73,14 +95,15 @@ def _face(folder: Path, row: dict) -> FacePhoto:
             raise DataError(f"the real_region of {row['file']} is empty")
     others = np.array(row["other_faces"].replace(";", " ").split(), float).reshape(-1, 4)
     others[:, :2] -= origin
-    x, y, width, height, *corners = (row[name] for name in _PLACES)
+    x, y, width, height, *corners = (row[name] for name in PLACES)
     eyes = np.reshape(corners, (2, 2))
     across, down = eyes[1] - eyes[0]
     distance = math.hypot(across, down)
     yaw = _yaw(row, distance / height)
     # On a profile the eyes nearly coincide, and the line through them says nothing about roll.
     trust = min(max((distance / height - 0.14) / 0.12, 0.0), 1.0)
-    pitch = 0.6 * row["pitch"] if math.isnan(row["mesh_pitch"]) else row["mesh_pitch"]
+    pitches = row["head_pitch"], row["mesh_pitch"], 0.6 * row["pitch"]
+    lips = np.mean([[row[f"mouth{side}_{axis}"] for axis in "xy"] for side in "01"], axis=0)
     return FacePhoto(
         image=image,
         group=row["group"],
@@ -90,18 +113,24 @@ def _face(folder: Path, row: dict) -> FacePhoto:
         eyes=eyes - origin,
         roll=trust * math.atan2(down, abs(across)),
         yaw=yaw,
-        pitch=math.radians(pitch),
+        pitch=math.radians(next(filter(math.isfinite, pitches), math.nan)),
         mouth=_mouth(row),
         span=netspec.eye_span(distance, height, 0.0 if math.isnan(yaw) else yaw),
         gaps=np.array([row["gap0"], row["gap1"]]),
         rough_gaps=np.array([row["mesh_gap0"], row["mesh_gap1"]]),
         eyes_visible=row["eyes_visible"] != 0,
         other_faces=others,
+        lips=lips - origin,
+        gaze=np.radians([row["gaze_yaw"], row["gaze_pitch"]]),
+        gaze_slack=np.radians(np.fmax([row["gaze_yaw_slack"], row["gaze_pitch_slack"]], 0)),
+        states=tuple(row["eye_state"].split()),
     )
 
 
 def _yaw(row: dict, distance_share: float) -> float:
     """Mesh angles saturate past 30 degrees, and nominal ones overstate a little."""
+    if not math.isnan(row["head_yaw"]):
+        return math.radians(row["head_yaw"])
     if not math.isnan(mesh := row["mesh_yaw"]):
         return math.radians(mesh + math.copysign(0.7 * max(abs(mesh) - 30.0, 0.0), mesh))
     if not math.isnan(row["yaw"]):

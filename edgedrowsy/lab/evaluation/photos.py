@@ -26,7 +26,7 @@ def show(monitor: Monitor, image: np.ndarray, frames: int = 3, rate: float = 30)
     return [monitor.update(image, i / rate) for i in range(frames)]
 
 
-def _percent(name: str, outcomes: object) -> Iterator[Figure]:
+def percent(name: str, outcomes: object) -> Iterator[Figure]:
     if count := np.size(outcomes):  # type: ignore[arg-type]
         yield Figure(name, 100 * float(np.mean(outcomes)), "%", count)  # type: ignore[call-overload]
 
@@ -69,7 +69,7 @@ def evaluate_faces(data: Path, model: str, split: str) -> Iterator[Figure]:
         frame, eyes, height = _compose(face, scenes[rng.integers(len(scenes))], size, rng)
         seen = show(monitor, frame)[-1].face
         found.append(seen is not None and np.hypot(*(np.mean(seen.eyes, 0) - eyes)) < 0.12 * height)
-    yield from _percent("Faces composed onto scenes, found", found)
+    yield from percent("Faces composed onto scenes, found", found)
 
     false = []
     for scene in scenes:
@@ -81,18 +81,29 @@ def evaluate_faces(data: Path, model: str, split: str) -> Iterator[Figure]:
         ]
         for view in (scene, *views):
             false += [show(monitor, v)[-1].face is not None for v in (view, view[:, ::-1])]
-    yield from _percent("Scenes without a face, tracked", false)
+    yield from percent("Scenes without a face, tracked", false)
 
     landmarked = _in_folder(table, "ibug")
     truth = landmarked[["eye0_x", "eye0_y", "eye1_x", "eye1_y"]].to_numpy().reshape(-1, 2, 2)
     states = _last_states(monitor, data, landmarked)
-    yield from _percent("ibug faces found", [state.face is not None for state in states])
+    yield from percent("ibug faces found", [state.face is not None for state in states])
     if errors := [
         np.linalg.norm(state.face.eyes - eyes, axis=1).mean() / np.linalg.norm(eyes[1] - eyes[0])
         for state, eyes in zip(states, truth, strict=True)
         if state.face
     ]:
         yield Figure("ibug eye centres, mean error", 100 * float(np.mean(errors)), "%", len(errors))
+    yield from _head_pose(monitor, data, table[table["yaw"].notna() & table["pitch"].notna()])
+
+
+def _head_pose(monitor: Monitor, data: Path, table: pd.DataFrame) -> Iterator[Figure]:
+    """Against the angles that the data sets' own authors give."""
+    faces = [state.face for state in _last_states(monitor, data, table)]
+    found = np.reshape([(f.yaw, f.pitch) if f else (np.nan, np.nan) for f in faces], (-1, 2))
+    errors = (table[["yaw", "pitch"]] - found).abs().dropna()
+    for source, rows in errors.groupby(table.get("source", lambda _: "faces")):
+        for angle, error in rows.mean().items():
+            yield Figure(f"Head {angle} on {source}, mean error", error, "degrees", len(rows))
 
 
 def evaluate_eyelids(data: Path, model: str, split: str) -> Iterator[Figure]:
@@ -112,22 +123,24 @@ def evaluate_eyelids(data: Path, model: str, split: str) -> Iterator[Figure]:
         yield Figure(
             f"{name} eyelid RMSE", float(np.sqrt(np.mean(errors[known] ** 2))), "units", known.sum()
         )
-        yield from _percent(f"{name} eyes with a value", known)
-    yield from _percent(
+        yield from percent(f"{name} eyes with a value", known)
+    yield from percent(
         f"cew eyes under {SHUT_UNITS} units", read(_in_folder(table, "cew")) < SHUT_UNITS
     )
+    shut = [state.eye_state for state in _last_states(monitor, data, _in_folder(table, "cew"))]
+    yield from percent("cew faces with the eye state shut", [state == "shut" for state in shut])
     yield from _infrared(data, model, split)
 
     images = (photos.read_gray(data / "faces" / f) for f in _in_folder(table, "occluded")["file"])
     drives = [show(monitor, image, frames=19, rate=10) for image in images]
-    yield from _percent(
+    yield from percent(
         "Sunglasses read as hidden", [d[-1].status is Status.EYES_HIDDEN for d in drives]
     )
-    yield from _percent(
+    yield from percent(
         "Sunglasses raise a closure alert", [bool(onsets(d, "microsleep")) for d in drives]
     )
     states = _last_states(monitor, data, table[table["glasses"] == 1])
-    yield from _percent(
+    yield from percent(
         "Clear glasses read as hidden", [s.status is Status.EYES_HIDDEN for s in states]
     )
 

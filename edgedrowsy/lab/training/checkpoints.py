@@ -22,22 +22,29 @@ IMAGE_NETS = {
 }
 
 
-def save_image_net(folder: Path, name: str, net: nn.Module, training: Mapping[str, object]) -> None:
+def save_image_net(
+    folder: Path,
+    name: str,
+    net: nn.Module,
+    settings: Mapping[str, object],
+    training: Mapping[str, object],
+) -> None:
     pixels = IMAGE_NETS[name][1]
-    model = model_folder.Model({name: export.to_onnx(net, (1, pixels, pixels))}, {})
+    model = model_folder.Model({name: export.to_onnx(net, (1, pixels, pixels))}, settings)
     model_folder.save(folder, name, model, training)
 
 
 def export_checkpoint(path: Path) -> None:
-    name = path.stem
+    name, folder, training = path.stem, path.parent, {"checkpoint": path.name}
     net = DrowsinessNet(LONG_CONTEXT) if name == "drowsiness" else IMAGE_NETS[name][0]()
     try:
-        net.load_state_dict(torch.load(path, "cpu", weights_only=True))
-    except (RuntimeError, TypeError, EOFError, pickle.UnpicklingError):
+        weights = torch.load(path, "cpu", weights_only=True)
+        if name == "eyelids":  # The last bias says how many outputs it has.
+            net = image_nets.eyelid_net(len([*weights.values()][-1]))
+        net.load_state_dict(weights)
+    except (RuntimeError, TypeError, AttributeError, IndexError, EOFError, pickle.UnpicklingError):
         raise ModelError(f"{path} is not a state_dict of the {name} net") from None
     if isinstance(net, DrowsinessNet):
-        model_folder.save(
-            path.parent, name, drowsiness_model.to_model(net), {"checkpoint": path.name}
-        )
-    else:
-        save_image_net(path.parent, name, net, {"checkpoint": path.name})
+        model_folder.save(folder, name, drowsiness_model.to_model(net), training)
+    else:  # Only the manifest knows which of the outputs were taught.
+        save_image_net(folder, name, net, model_folder.stored_settings(folder, name), training)

@@ -2,15 +2,16 @@
 
 import math
 import random
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
+from edgedrowsy.lab.data import collage
 from edgedrowsy.lab.data.photos import FacePhoto
-from edgedrowsy.lab.training import collage
+from edgedrowsy.lab.training.disguises import Disguise
 from edgedrowsy.lab.training.fitting import masked_mean
 from edgedrowsy.lab.training.lighting import Lighting
 from edgedrowsy.runtime.netspec import FINDER_HEIGHT, FINDER_HEIGHTS, FINDER_STRIDE, crop_affine
@@ -24,10 +25,11 @@ _CENTRES = (np.arange(_CELLS, dtype=np.float32) + 0.5) * FINDER_STRIDE
 class FinderTask:
     weight_decay = 0.05
 
-    def __init__(self, faces: Sequence[FacePhoto], scenes: Sequence[np.ndarray], seed: int) -> None:
-        self._faces, self._scenes = faces, scenes
-        self._odds = collage.face_weights(faces)
-        self._dice = random.Random(seed)
+    def __init__(
+        self, sets: Iterable[Sequence[FacePhoto]], scenes: Sequence[np.ndarray], seed: int
+    ) -> None:
+        self._scenes, self._dice = scenes, random.Random(seed)
+        self._crowd = collage.Crowd(sets, self._dice)
         self._lighting = Lighting(PIXELS, seed)
 
     def batch(self) -> tuple[np.ndarray, np.ndarray]:
@@ -35,8 +37,17 @@ class FinderTask:
         tiles = np.empty((_TILES, 1, PIXELS, PIXELS), np.float32)
         targets = np.zeros((_TILES, 4, _CELLS, _CELLS), np.float32)
         for tile, target in zip(tiles[:, 0], targets, strict=True):
-            self._compose(tile, target)
+            (self._close_up if self._dice.random() < 0.2 else self._compose)(tile, target)
         return self._lighting(tiles, blur=0.6), targets
+
+    def _close_up(self, tile: np.ndarray, target: np.ndarray) -> None:
+        """A face that fills the frame, which then fills only a corner of its tile."""
+        dice = self._dice
+        tile[:] = collage.scene_view(self._scenes, PIXELS, dice)
+        rows, columns = 52, dice.choice((52, 52, 69, 92))
+        x, y = columns * dice.uniform(0.35, 0.65), rows * dice.uniform(0.4, 0.6)
+        self._paste(tile, target, x, y, dice.uniform(36, FINDER_HEIGHTS[1]))
+        tile[rows:] = tile[:, columns:] = np.nan
 
     def _compose(self, tile: np.ndarray, target: np.ndarray) -> None:
         dice = self._dice
@@ -64,19 +75,23 @@ class FinderTask:
         dice, side = self._dice, round(height * self._dice.uniform(1.3, 2.1))
         left, top = round(x - side / 2), round(y - side / 2)
         if dice.random() < 0.25:
-            patch = collage.scene_view(self._scenes, side, dice)
+            patch, eyes = collage.scene_view(self._scenes, side, dice), [(side / 2, 0.45 * side)]
+            tilt = 0.0
         else:
-            (face,) = dice.choices(self._faces, cum_weights=self._odds)
+            face = self._crowd.draw()
             reach, roll = side * face.height / height, dice.gauss(0, dice.choice((0.1, 0.35)))
             width = dice.choice((-1, 1)) * reach * math.exp(dice.gauss(0, 0.06))
             affine = crop_affine(face.centre[0], face.centre[1], width, reach, roll, side)
             patch = collage.cut(face.image, affine, side)
+            eyes = [collage.to_crop(affine, *eye) for eye in face.eyes]
+            tilt = (face.roll - roll) * math.copysign(1, width)
             for u, v, w, h in face.other_faces:
                 u, v = collage.to_crop(affine, u + w / 2, v + h / 2)
                 if 0 < u < side and 0 < v < side:
                     near = _distance(left + u, top + v) < 0.5 * h * side / reach + 4
                     target[0][near & (target[0] == 0)] = np.nan
             _mark(target, left + side / 2, top + side / 2, height)
+        Disguise(patch, np.array(eyes), height, tilt, self._scenes, dice).any()
         patch *= math.exp(dice.uniform(-1.0, 0.2)) if dice.random() < 0.35 else 1.0
         if dice.random() < 0.5:  # A head's outline rather than a photo's.
             offsets = (np.arange(side) - side / 2) / height

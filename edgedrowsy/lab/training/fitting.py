@@ -10,9 +10,6 @@ from torch import Tensor, nn
 Report = Callable[[int, int, float], None]  # The step, the number of steps, the recent loss.
 
 
-_RATE = 4e-3
-
-
 class Task(Protocol):
     weight_decay: float
 
@@ -40,7 +37,7 @@ def _as_matrix(kernel: Tensor) -> Tensor:
     return kernel.permute(0, 2, 3, 1).flatten(1)  # A view, since kernels are channels-last.
 
 
-def fit(net: nn.Module, task: Task, steps: int, report: Report) -> nn.Module:
+def fit(net: nn.Module, task: Task, steps: int, rate: float, report: Report) -> nn.Module:
     """Muon trains the hidden convolutions, and AdamW the first and last layers and the norms."""
     net.train().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     kernels = [p for p in net.parameters() if p.ndim == 4][1:-1]
@@ -48,9 +45,9 @@ def fit(net: nn.Module, task: Task, steps: int, report: Report) -> nn.Module:
     others = [p for p in net.parameters() if all(p is not kernel for kernel in kernels)]
     optimisers = (
         torch.optim.Muon(
-            matrices, _RATE, weight_decay=task.weight_decay, adjust_lr_fn="match_rms_adamw"
+            matrices, rate, weight_decay=task.weight_decay, adjust_lr_fn="match_rms_adamw"
         ),
-        torch.optim.AdamW(others, _RATE, weight_decay=0.0, fused=True),
+        torch.optim.AdamW(others, rate, weight_decay=0.0, fused=True),
     )
     recent = 0.0
     for step in range(steps):
@@ -64,7 +61,7 @@ def fit(net: nn.Module, task: Task, steps: int, report: Report) -> nn.Module:
             assert kernel.grad is not None
             matrix.grad = _as_matrix(kernel.grad)
         for optimiser in optimisers:
-            optimiser.param_groups[0]["lr"] = _RATE * rate_share(step, steps)
+            optimiser.param_groups[0]["lr"] = rate * rate_share(step, steps)
             optimiser.step()
         recent += (loss.item() - recent) / min(step + 1, 200)
         report(step + 1, steps, recent)

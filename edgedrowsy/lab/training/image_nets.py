@@ -70,6 +70,6 @@ def tracker_net() -> nn.Module:
     return nn.Sequential(*_regressor(stem, 64, 96, 112, netspec.TRACKER_OUTPUTS))
 
 
-def eyelid_net() -> nn.Module:
+def eyelid_net(outputs: int = len(netspec.EYE_OUTPUTS)) -> nn.Module:
     stem = _conv(1, 32, kernel=4, stride=2)
-    return nn.Sequential(*_regressor(stem, 32, 64, 64, netspec.EYE_OUTPUTS))
+    return nn.Sequential(*_regressor(stem, 32, 64, 64, outputs))

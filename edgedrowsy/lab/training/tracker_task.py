@@ -3,22 +3,23 @@
 import math
 import random
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
+from edgedrowsy.lab.data import collage
 from edgedrowsy.lab.data.photos import FacePhoto
-from edgedrowsy.lab.training import collage
+from edgedrowsy.lab.training.disguises import Disguise
 from edgedrowsy.lab.training.fitting import masked_mean
 from edgedrowsy.lab.training.lighting import Lighting
 from edgedrowsy.runtime.netspec import TRACKER_HEIGHTS, TRACKER_OUTPUTS, crop_affine
 from edgedrowsy.runtime.netspec import TRACKER_PIXELS as PIXELS
 
 _FACES, _SCENES, _MISFRAMED = 124, 60, 8
-_WEIGHTS = torch.tensor([4, 4, 1, 1.5, 1.5, 6, 6, 6, 6, 1.5, 1.5, 6])
+_WEIGHTS = torch.tensor([4, 4, 1, 1.5, 1.5, 6, 6, 6, 6, 1.5, 1.5, 10])
 
 _View = tuple[np.ndarray, float, float, float, float]  # A scene, x, y, signed side, roll.
 
@@ -26,10 +27,11 @@ _View = tuple[np.ndarray, float, float, float, float]  # A scene, x, y, signed s
 class TrackerTask:
     weight_decay = 0.05
 
-    def __init__(self, faces: Sequence[FacePhoto], scenes: Sequence[np.ndarray], seed: int) -> None:
-        self._faces, self._scenes = faces, scenes
-        self._odds = collage.face_weights(faces)
-        self._dice = random.Random(seed)
+    def __init__(
+        self, sets: Iterable[Sequence[FacePhoto]], scenes: Sequence[np.ndarray], seed: int
+    ) -> None:
+        self._scenes, self._dice = scenes, random.Random(seed)
+        self._crowd = collage.Crowd(sets, self._dice)
         self._lighting = Lighting(PIXELS, seed)
         self._views: list[_View] = []
         self._hard: deque[_View] = deque(maxlen=6000)
@@ -41,8 +43,8 @@ class TrackerTask:
         self._views = [self._scene_view() for _ in range(_SCENES)]
         for i, view in enumerate(self._views):
             crops[i, 0] = self._scene(view)
-        faces = self._dice.choices(self._faces, cum_weights=self._odds, k=_MISFRAMED + _FACES)
-        for i, face in enumerate(faces, _SCENES):
+        for i in range(_SCENES, len(crops)):
+            face = self._crowd.draw()
             if i < _SCENES + _MISFRAMED and not len(face.other_faces):
                 crops[i, 0] = self._misframed(face)
             else:
@@ -77,7 +79,10 @@ class TrackerTask:
             texture = collage.scene_view(self._scenes, PIXELS, self._dice)
             at = self._dice.uniform(16, 48), self._dice.uniform(24, 56)
             collage.cover(crop, texture, *at, self._dice.uniform(5, 14), self._dice)
-        return self._backdrop(crop, 0.4)
+        crop = self._backdrop(crop, 0.4)
+        eyes = np.array([[self._dice.gauss(PIXELS / 2, 4), self._dice.gauss(0.44 * PIXELS, 3)]])
+        Disguise(crop, eyes, PIXELS / TRACKER_HEIGHTS, 0.0, self._scenes, self._dice).any()
+        return crop
 
     def _backdrop(self, crop: np.ndarray, share: float) -> np.ndarray:
         outside = np.isnan(crop)
@@ -112,7 +117,7 @@ class TrackerTask:
         if dice.random() < 0.3:  # A dark face against a bright window.
             crop *= dice.uniform(0.35, 1.0)
         crop = self._backdrop(crop, 0.7)
-        if dice.random() < 0.2:
+        if dice.random() < 0.12:
             texture = collage.scene_view(self._scenes, PIXELS, dice)
             at = dice.uniform(8, 56), dice.uniform(20, 64)
             collage.cover(crop, texture, *at, dice.uniform(5, 13), dice)
@@ -120,17 +125,12 @@ class TrackerTask:
             [at / PIXELS - 0.5 for at in collage.to_crop(affine, *point)]
             for point in (face.centre, *face.eyes[::flip])
         )
-        mouth = face.mouth
-        if dice.random() < 0.05:  # A mask.
-            texture = dice.uniform(0, 220) + 0.15 * collage.scene_view(self._scenes, PIXELS, dice)
-            size = PIXELS * face.height / side
-            x, y = (PIXELS * (a + b + 1) / 2 for a, b in zip(right, left, strict=True))
-            collage.cover(crop, texture, x, y + 0.42 * size, 0.26 * size, dice)
-            mouth = 0.0
+        eyes, height = PIXELS * (np.array([right, left]) + 0.5), PIXELS * face.height / side
+        masked = Disguise(crop, eyes, height, flip * tilt, self._scenes, dice).any()
         if dice.random() < 0.15:
             collage.cut_edge(crop, 0.45, dice)
         sizes = math.log(face.width / face.height) - zoom - stretch, -zoom
-        pose = flip * face.yaw, face.pitch, mouth
+        pose = flip * face.yaw, face.pitch, 0.0 if masked else face.mouth
         return crop, [1.0, *centre, *sizes, flip * tilt, *right, *left, *pose]
 
     def loss(self, output: Tensor, target: Tensor) -> Tensor:

@@ -22,7 +22,7 @@ def train_eyelids(data: Path, output: Path, epochs: int | None, seed: int, repor
     training, validation = (photos.load_faces(data, t[t["gap0"].notna()]) for t in tables)
     net = eyelid_net.fit(training, validation, epochs, seed, report)
     checkpoints.save_image_net(
-        output, "paper_eyelids", net, {"epochs": epochs, "seed": seed, "faces": len(training)}
+        output, "paper_eyelids", net, {}, {"epochs": epochs, "seed": seed, "faces": len(training)}
     )
 
 

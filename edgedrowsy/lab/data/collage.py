@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import cv2
 import numpy as np
@@ -56,11 +56,27 @@ def cut_edge(crop: np.ndarray, most: float, dice: random.Random) -> None:
     np.rot90(crop, dice.randrange(4))[: round(len(crop) * dice.uniform(0.05, most))] = np.nan
 
 
-def face_weights(faces: Sequence[FacePhoto]) -> list[float]:
-    """Cumulative sampling weights: people seen often count less, and rare looks count more."""
+def _weights(faces: Sequence[FacePhoto]) -> np.ndarray:
+    """People seen often count less, and rare looks count more."""
     _, group, counts = np.unique([f.group for f in faces], return_inverse=True, return_counts=True)
     rare = [
         1 + (abs(f.yaw) > 0.7) + 2 * (f.mouth > 0.1) + (f.pitch < -0.4) + (not f.eyes_visible)
         for f in faces
     ]
-    return np.cumsum(np.array(rare) / counts[group] ** 0.3).tolist()
+    return np.array(rare) / counts[group] ** 0.3
+
+
+class Crowd:
+    """Draws faces from several sets, each by the root of its size. The first counts double."""
+
+    def __init__(self, sets: Iterable[Sequence[FacePhoto]], dice: random.Random) -> None:
+        self._faces: list[FacePhoto] = []
+        self._dice, odds = dice, []
+        for faces in sets:
+            weights, share = _weights(faces), math.sqrt(len(faces)) * (1 if self._faces else 2)
+            odds += (weights * share / weights.sum()).tolist()
+            self._faces += faces
+        self._odds = np.cumsum(odds).tolist()
+
+    def draw(self) -> FacePhoto:
+        return self._dice.choices(self._faces, cum_weights=self._odds)[0]

@@ -1,0 +1,1 @@
+"""Rendered heads, for the gazes and poses that no real labels cover."""

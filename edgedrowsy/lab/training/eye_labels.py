@@ -1,0 +1,106 @@
+"""Turns each data set's eyes into patches with one kind of label: ranges, and sets of looks."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from edgedrowsy.lab.data import collage
+from edgedrowsy.lab.data.gaze import Strip
+from edgedrowsy.lab.data.photos import RENDERED, FacePhoto
+from edgedrowsy.lab.training.eye_edits import PATCH_PIXELS, PATCH_SPAN
+from edgedrowsy.runtime.netspec import UNITS_PER_SPAN, crop_affine, rolled_gaze
+
+OPEN = (2.4, 9.0)  # Also the label of hidden eyes: one taken for visible must not read as shut.
+NO_GAZE = (math.nan, math.nan)
+_NOT_SHUT = ("open", "lowered", "narrowed")
+_LID_LINE_SPANS = 0.035  # A shut eye's landmarks lie this far below the open eye's centre.
+_PLAINLY_OPEN = 2.8
+
+
+@dataclass
+class Eye:
+    """A left eye is mirrored, and so is its gaze."""
+
+    patch: np.ndarray
+    low: float  # The range of its eyelid distance.
+    high: float
+    visible: bool = True
+    located: bool = True  # Whether the patch's middle is known to be the eye's centre.
+    group: str = ""
+    looks: tuple[str, ...] = ()  # All that it may be called; none if that is unknown.
+    gaze: tuple[float, float] = NO_GAZE
+    slack: tuple[float, float] = (0.0, 0.0)
+
+
+def by_kind(
+    sets: Mapping[str, Sequence[FacePhoto]],
+    strips: Sequence[Strip],
+    infrared: tuple[np.ndarray, np.ndarray],
+) -> dict[str, list[Eye]]:
+    eyes = defaultdict(list)
+    for name, faces in sets.items():
+        for face in faces:
+            for kind, eye in _face_eyes(face):
+                if name == RENDERED and eye.visible:  # Its lids are placed less finely.
+                    kind, eye.low, eye.high = "rendered", eye.low - 0.4, eye.high + 0.3
+                eyes[kind].append(eye)
+    for strip in strips:
+        yaw, pitch = rolled_gaze(strip.gaze[0], strip.gaze[1], -strip.roll)
+        for side, mirror in enumerate((1, -1)):
+            patch, gaze = _patch(strip, side, 0.0), (mirror * yaw, pitch)
+            eyes["gaze"].append(Eye(patch, *OPEN, group=strip.group, looks=("open",), gaze=gaze))
+    for index, (image, is_open) in enumerate(zip(*infrared, strict=True)):
+        gaps, looks = (OPEN, _NOT_SHUT) if is_open else ((-0.2, 0.3), ("shut",))
+        eyes["infrared"].append(Eye(image, *gaps, located=False, group=str(index), looks=looks))
+    return dict(eyes)
+
+
+def _face_eyes(face: FacePhoto) -> Iterator[tuple[str, Eye]]:
+    for side, mirror in enumerate((1, -1)):
+        if label := _label(face, side):
+            kind, low, high, looks = label
+            patch = _patch(face, side, _LID_LINE_SPANS * (kind == "shut"))
+            if kind == "hidden":
+                yield kind, Eye(patch, low, high, False, False, face.group)
+                continue
+            gaze, slack = (mirror * face.gaze[0], face.gaze[1]), tuple(face.gaze_slack)
+            looks = face.states or looks
+            if kind == "rough" and looks in (("lowered",), ("narrowed",)):
+                kind = looks[0]
+            yield kind, Eye(patch, low, high, True, True, face.group, looks, gaze, slack)
+
+
+def _label(face: FacePhoto, side: int) -> tuple[str, float, float, tuple[str, ...]] | None:
+    """An eye's kind, its range of eyelid distances, and the looks that those allow."""
+    per_pixel = UNITS_PER_SPAN / face.span
+    gap, rough = float(face.gaps[side] * per_pixel), float(face.rough_gaps[side] * per_pixel)
+    turned_away = math.degrees(face.yaw) * (2 * side - 1)
+    if not face.eyes_visible or turned_away > 68:
+        return "hidden", *OPEN, ()
+    if gap == 0:
+        return "shut", -0.2, 0.0, ("shut",)
+    if gap > 0:
+        return "exact", gap, gap, ("open",) if gap > _PLAINLY_OPEN else _NOT_SHUT
+    if turned_away > 45 or math.isnan(rough):
+        return None
+    if rough > _PLAINLY_OPEN:
+        return "rough", rough - 0.7, rough + 0.7, _NOT_SHUT
+    return "rough", 0.0, rough + 0.7, ()
+
+
+def _patch(face: FacePhoto | Strip, side: int, rise_spans: float) -> np.ndarray:
+    reach = PATCH_PIXELS * face.span / PATCH_SPAN
+    x, y = face.eyes[side] - (0, rise_spans * face.span)
+    affine = crop_affine(x, y, reach * (1 - 2 * side), reach, face.roll, PATCH_PIXELS)
+    if face.span > 2 * PATCH_SPAN:  # Only our own warp filters when it shrinks.
+        patch = collage.cut(face.image, affine, PATCH_PIXELS)
+        return np.nan_to_num(patch, nan=face.image.mean()).astype(np.uint8)
+    matrix = np.reshape(affine, (2, 3))
+    matrix[:, 2] += 0.5 * matrix[:, :2].sum(axis=1) - 0.5  # OpenCV counts from pixel centres.
+    flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
+    size = PATCH_PIXELS, PATCH_PIXELS
+    return cv2.warpAffine(face.image, matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
