@@ -24,6 +24,9 @@ _OPERATORS = {
     "Cast": lambda x, to: x,
     "Identity": lambda x: x,
     "Slice": _slice,
+    "Concat": lambda *parts, axis: torch.cat(parts, axis),
+    "Reshape": lambda x, shape, **_: x.reshape(list(map(int, shape.tolist()))),
+    "Gather": lambda x, index, axis: x.select(axis, int(index)),
     **{
         name: getattr(torch, name.lower())
         for name in ("Relu", "Add", "Sub", "Mul", "Exp", "Log", "Sigmoid")

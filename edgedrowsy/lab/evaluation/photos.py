@@ -146,15 +146,15 @@ def evaluate_eyelids(data: Path, model: str, split: str) -> Iterator[Figure]:
 
 
 def _infrared(data: Path, model: str, split: str) -> Iterator[Figure]:
-    """These images hold an eye and no face, so they go straight to the eyelid net."""
+    """These images hold an eye and no face, so each goes straight to the eye net, as a pair."""
     images, is_open = photos.load_infrared(data, split)
     if is_open.all() or not is_open.any():
         return
     graph = model_folder.load(model_folder.locate(model), "eyelids").graphs["eyelids"]
-    net = OnnxRunner(graph, len(images))
-    for slot, image in enumerate(images):
+    net = OnnxRunner(graph, 2 * len(images))
+    for slot, image in enumerate(images.repeat(2, axis=0)):
         side = len(image)
         Frame(image).crop(net.input, slot, side / 2, side / 2, EYE_SPANS * side, 0.0)
-    reads_open = net.run(len(images))[:, 0] >= SHUT_UNITS
+    reads_open = net.run(2 * len(images))[::2, 0] >= SHUT_UNITS
     accuracy = 50 * (reads_open[is_open].mean() + 1 - reads_open[~is_open].mean())
     yield Figure("Infrared open or shut, balanced accuracy", accuracy, "%", len(images))

@@ -39,10 +39,10 @@ def export_checkpoint(path: Path) -> None:
     net = DrowsinessNet(LONG_CONTEXT) if name == "drowsiness" else IMAGE_NETS[name][0]()
     try:
         weights = torch.load(path, "cpu", weights_only=True)
-        if name == "eyelids":  # The last bias says how many outputs it has.
-            net = image_nets.eyelid_net(len([*weights.values()][-1]))
+        if name == "eyelids":
+            net = image_nets.eyelid_net(released=not any(key.endswith(".own") for key in weights))
         net.load_state_dict(weights)
-    except (RuntimeError, TypeError, AttributeError, IndexError, EOFError, pickle.UnpicklingError):
+    except (RuntimeError, TypeError, AttributeError, EOFError, pickle.UnpicklingError):
         raise ModelError(f"{path} is not a state_dict of the {name} net") from None
     if isinstance(net, DrowsinessNet):
         model_folder.save(folder, name, drowsiness_model.to_model(net), training)

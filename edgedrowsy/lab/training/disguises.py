@@ -44,9 +44,9 @@ class Disguise:
         """Down to the eyes or over them, and often down the cheeks too."""
         (across, down), between = self._places(), self._dice.uniform
         strands = np.sin(across * between(30, 70)) * np.sin(across * between(9, 25) + between(0, 6))
-        edge = between(-0.16, 0.05) + between(-0.25, 0.25) * across + between(0, 0.07) * strands
-        sides = np.abs(across + between(-0.08, 0.08)) - between(0.24, 0.5)
-        head = 0.7 - np.hypot(1.25 * across, down + between(-0.05, 0.15))
+        edge = between(-0.14, 0.08) + between(-0.25, 0.25) * across + between(0, 0.07) * strands
+        sides = np.abs(across + between(-0.08, 0.08)) - between(0.24, 0.45)
+        head = between(0.65, 0.9) - np.hypot(1.25 * (across + between(-0.15, 0.15)), down + 0.1)
         shade = between(3, self._dice.choice((35, 35, 150))) * (1 + 0.3 * strands)
         self._lay(np.minimum(np.maximum(0.5 * (edge - down), sides), head), shade)
 
@@ -87,11 +87,22 @@ class Disguise:
         beyond = np.hypot(1.25 * across, np.minimum(down, 0.5 * down)) - between(0.5, 0.7)
         self._lay(0.5 * beyond, between(0, 40) if lamp else between(170, 255))
 
+    def flatten(self) -> None:
+        """A face in soft shade has far less contrast than the cabin around it."""
+        (across, down), between = self._places(), self._dice.uniform
+        inside = 0.5 - np.hypot(1.2 * across, down - 0.1)
+        if (skin := self._crop[(inside > 0) & np.isfinite(self._crop)]).size:
+            self._lay(
+                0.3 * inside, between(60, 170) + between(0.25, 0.6) * (self._crop - skin.mean())
+            )
+
     def any(self) -> bool:
         """Most faces stay as they are. Returns whether the mouth is now hidden."""
         chance = self._dice.random
-        if chance() < 0.16:
-            (self.fringe if chance() < 0.65 else self.cap)()
+        if chance() < 0.2:
+            self.flatten()
+        if chance() < 0.25:
+            (self.fringe if chance() < 0.75 else self.cap)()
         if masked := chance() < 0.06:
             self.mask()
         if chance() < 0.08:

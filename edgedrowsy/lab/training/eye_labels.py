@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -20,6 +20,8 @@ _NOT_SHUT = ("open", "lowered", "narrowed")
 _LID_LINE_SPANS = 0.035  # A shut eye's landmarks lie this far below the open eye's centre.
 _PLAINLY_OPEN = 2.8
 
+_Label = tuple[str, float, float, tuple[str, ...]]
+
 
 @dataclass
 class Eye:
@@ -28,7 +30,7 @@ class Eye:
     patch: np.ndarray
     low: float  # The range of its eyelid distance.
     high: float
-    visible: bool = True
+    visible: float = 1.0  # NaN if that is unknown.
     located: bool = True  # Whether the patch's middle is known to be the eye's centre.
     group: str = ""
     looks: tuple[str, ...] = ()  # All that it may be called; none if that is unknown.
@@ -36,45 +38,52 @@ class Eye:
     slack: tuple[float, float] = (0.0, 0.0)
 
 
+Pair = tuple[Eye, Eye]  # The right eye, then the left.
+
+
 def by_kind(
     sets: Mapping[str, Sequence[FacePhoto]],
     strips: Sequence[Strip],
     infrared: tuple[np.ndarray, np.ndarray],
-) -> dict[str, list[Eye]]:
-    eyes = defaultdict(list)
+) -> dict[str, list[Pair]]:
+    pairs = defaultdict(list)
     for name, faces in sets.items():
         for face in faces:
-            for kind, eye in _face_eyes(face):
-                if name == RENDERED and eye.visible:  # Its lids are placed less finely.
-                    kind, eye.low, eye.high = "rendered", eye.low - 0.4, eye.high + 0.3
-                eyes[kind].append(eye)
+            labels = [_label(face, side) for side in (0, 1)]
+            if kinds := {label[0] for label in labels if label}:
+                kind = min(kinds - {"hidden"}, default="hidden")
+                right, left = (_eye(face, side, label) for side, label in enumerate(labels))
+                if name == RENDERED:  # Its lids are placed less finely.
+                    kind = "rendered"
+                    for eye in right, left:
+                        eye.low, eye.high = eye.low - 0.4, eye.high + 0.3
+                elif kind == "rough" and face.states in (("lowered",), ("narrowed",)):
+                    kind = face.states[0]
+                pairs[kind].append((right, left))
     for strip in strips:
         yaw, pitch = rolled_gaze(strip.gaze[0], strip.gaze[1], -strip.roll)
-        for side, mirror in enumerate((1, -1)):
-            patch, gaze = _patch(strip, side, 0.0), (mirror * yaw, pitch)
-            eyes["gaze"].append(Eye(patch, *OPEN, group=strip.group, looks=("open",), gaze=gaze))
+        right, left = (
+            Eye(_patch(strip, side, 0.0), *OPEN, group=strip.group, looks=("open",), gaze=gaze)
+            for side, gaze in enumerate([(yaw, pitch), (-yaw, pitch)])
+        )
+        pairs["gaze"].append((right, left))
     for index, (image, is_open) in enumerate(zip(*infrared, strict=True)):
         gaps, looks = (OPEN, _NOT_SHUT) if is_open else ((-0.2, 0.3), ("shut",))
-        eyes["infrared"].append(Eye(image, *gaps, located=False, group=str(index), looks=looks))
-    return dict(eyes)
+        eye = Eye(image, *gaps, located=False, group=str(index), looks=looks)
+        pairs["infrared"].append((eye, eye))
+    return dict(pairs)
 
 
-def _face_eyes(face: FacePhoto) -> Iterator[tuple[str, Eye]]:
-    for side, mirror in enumerate((1, -1)):
-        if label := _label(face, side):
-            kind, low, high, looks = label
-            patch = _patch(face, side, _LID_LINE_SPANS * (kind == "shut"))
-            if kind == "hidden":
-                yield kind, Eye(patch, low, high, False, False, face.group)
-                continue
-            gaze, slack = (mirror * face.gaze[0], face.gaze[1]), tuple(face.gaze_slack)
-            looks = face.states or looks
-            if kind == "rough" and looks in (("lowered",), ("narrowed",)):
-                kind = looks[0]
-            yield kind, Eye(patch, low, high, True, True, face.group, looks, gaze, slack)
+def _eye(face: FacePhoto, side: int, label: _Label | None) -> Eye:
+    kind, low, high, looks = label or ("", -math.inf, math.inf, ())
+    patch = _patch(face, side, _LID_LINE_SPANS * (kind == "shut"))
+    if kind in ("", "hidden"):
+        return Eye(patch, low, high, 0.0 if kind else math.nan, False, face.group)
+    gaze, slack = ((1 - 2 * side) * face.gaze[0], face.gaze[1]), tuple(face.gaze_slack)
+    return Eye(patch, low, high, 1.0, True, face.group, face.states or looks, gaze, slack)
 
 
-def _label(face: FacePhoto, side: int) -> tuple[str, float, float, tuple[str, ...]] | None:
+def _label(face: FacePhoto, side: int) -> _Label | None:
     """An eye's kind, its range of eyelid distances, and the looks that those allow."""
     per_pixel = UNITS_PER_SPAN / face.span
     gap, rough = float(face.gaps[side] * per_pixel), float(face.rough_gaps[side] * per_pixel)

@@ -3,7 +3,7 @@
 import math
 import random
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -15,82 +15,103 @@ from edgedrowsy.errors import DataError
 from edgedrowsy.lab.data import collage
 from edgedrowsy.lab.training import eye_edits
 from edgedrowsy.lab.training.eye_edits import PATCH_PIXELS, PATCH_SPAN
-from edgedrowsy.lab.training.eye_labels import NO_GAZE, OPEN, Eye
+from edgedrowsy.lab.training.eye_labels import NO_GAZE, OPEN, Eye, Pair
 from edgedrowsy.lab.training.fitting import masked_mean
 from edgedrowsy.lab.training.lighting import Lighting
 from edgedrowsy.runtime import netspec
 from edgedrowsy.runtime.netspec import EYE_LOOKS, EYE_SPANS, crop_affine
 from edgedrowsy.runtime.netspec import EYE_PIXELS as PIXELS
 
-# Eyes of each kind in a batch. Kinds that the data lacks are left out.
+# Pairs of each kind in a batch. Kinds that the data lacks are left out.
 _MIX = {
-    **{"exact": 66, "shut": 30, "rough": 34, "infrared": 26, "hidden": 20},
-    **{"gaze": 44, "lowered": 22, "narrowed": 6, "rendered": 42},
+    **{"exact": 42, "shut": 16, "rough": 13, "infrared": 13, "hidden": 12},
+    **{"gaze": 27, "lowered": 10, "narrowed": 3, "rendered": 17},
 }
-_COVERED, _NO_EYE = 7, 3
+_COVERED, _NO_EYE = 5, 1
+_UNLIKE = 0.12  # The share of pairs whose eyes are edited apart: a wink, a palsy, a hand.
+
+_Sample = tuple[np.ndarray, list[float]]
 
 
 class EyelidTask:
     weight_decay = 0.1  # Exact labels are few, and noisy.
 
     def __init__(
-        self, eyes: Mapping[str, Sequence[Eye]], scenes: Sequence[np.ndarray], seed: int
+        self, eyes: Mapping[str, Sequence[Pair]], scenes: Sequence[np.ndarray], seed: int
     ) -> None:
         if "exact" not in eyes:
             raise DataError("faces.csv has no open eyes with gap0 and gap1, so no eyelids to learn")
         self._eyes, self._scenes, self._dice = eyes, scenes, random.Random(seed)
-        self._lighting = Lighting(PIXELS, seed)
+        self._lighting, self._throws = Lighting(PIXELS, seed), random.Random()
         self._odds = {kind: _by_group(found) for kind, found in eyes.items()}
 
     def outputs(self) -> list[str | None]:
         """The net's, with None for those that this data cannot teach."""
-        eyes = [eye for found in self._eyes.values() for eye in found]
+        eyes = [eye for found in self._eyes.values() for pair in found for eye in pair]
         taught = set(netspec.EYELID_OUTPUTS)
         if any(math.isfinite(eye.gaze[1]) for eye in eyes):
             taught.update(netspec.GAZE_OUTPUTS)
-        if all((look,) in {eye.looks for eye in eyes} for look in EYE_LOOKS):
+        if {eye.looks for eye in eyes}.issuperset((look,) for look in EYE_LOOKS):
             taught.update(EYE_LOOKS)
         return [name if name in taught else None for name in netspec.EYE_OUTPUTS]
 
-    def _draw(self, kind: str, count: int) -> list[Eye]:
+    def _draw(self, kind: str, count: int) -> list[Pair]:
         return self._dice.choices(self._eyes[kind], cum_weights=self._odds[kind], k=count)
 
     def batch(self) -> tuple[np.ndarray, np.ndarray]:
-        samples = [
-            self._infrared(eye) if kind == "infrared" else self._view(self._edit(eye, kind))
-            for kind in self._eyes
-            for eye in self._draw(kind, _MIX[kind])
-        ]
-        samples += [self._view(self._cover(eye)) for eye in self._draw("exact", _COVERED)]
-        for _ in range(_NO_EYE):
+        samples: list[_Sample] = []
+        for kind in self._eyes:
+            for pair in self._draw(kind, _MIX[kind]):
+                samples += (
+                    map(self._infrared, pair) if kind == "infrared" else self._views(pair, kind)
+                )
+        for pair in self._draw("exact", _COVERED):
+            samples += self._views(pair, "covered")
+        for _ in range(2 * _NO_EYE):
             scene = collage.scene_view(self._scenes, PIXELS, self._dice)
-            samples.append((scene, _target(Eye(scene, *OPEN, visible=False))))
+            samples.append((scene, _target(Eye(scene, *OPEN, visible=0.0))))
         crops, targets = zip(*samples, strict=True)
         return self._lighting(np.stack(crops)[:, None]), np.array(targets, np.float32)
 
-    def _edit(self, eye: Eye, kind: str) -> Eye:
-        dice, eye = self._dice, replace(eye, patch=eye.patch.copy())
-        if kind in ("exact", "rough") and eye.low > 3 and dice.random() < 0.2:
+    def _views(self, pair: Pair, kind: str) -> Iterator[_Sample]:
+        """Both eyes get the same edits, by the same throws of the dice, unless they are unlike."""
+        dice, seed = self._dice, self._dice.getrandbits(32)
+        unlike = dice.random() < (0.35 if kind == "covered" else _UNLIKE)
+        height, roll = math.exp(dice.gauss(0, 0.1)), dice.gauss(0, 0.1)
+        for side, eye in enumerate(pair[:: dice.choice((1, -1))]):
+            self._throws.seed(seed + side * unlike)
+            if kind == "covered" and not (side and unlike):
+                eye = self._cover(eye, self._throws)
+            else:
+                eye = self._edit(eye, kind, self._throws, 0.6 if side and unlike else 0.2)
+            yield self._view(eye, height, roll * (1 - 2 * side))
+
+    def _edit(self, eye: Eye, kind: str, dice: random.Random, droops: float) -> Eye:
+        eye, throw, share = replace(eye, patch=eye.patch.copy()), dice.random(), dice.random()
+        glasses = dice.random() < (0.25 if kind in ("shut", "rendered") else 0.15)
+        if kind in ("exact", "rough") and eye.low > 2.5 and throw < droops:
             before = (eye.low + eye.high) / 2
-            gap = dice.uniform(-0.3, 0.75 * before)
+            gap = share * (0.75 * before + 0.3) - 0.3
             eye.patch = eye_edits.lower_lid(eye.patch, before, gap, dice)
             eye.low, eye.high = eye.low + gap - before - 0.3, eye.high + gap - before + 0.3
             # A droop leaves the gaze where it was, which is what tells it from a look down.
             eye.looks = ("shut",) if gap < 0.35 * before else ("open", "shut")
             eye.gaze = eye.gaze if gap > 1 else NO_GAZE
-        elif kind == "exact" and dice.random() < 0.4:
+        elif kind == "exact" and throw > 0.68:
             factor = math.exp(dice.gauss(0, 0.15))
             eye.patch = eye_edits.reshape(eye.patch, factor, dice)
             eye.low, eye.high = eye.low * factor, eye.high * factor
-        if kind != "hidden" and dice.random() < (0.25 if kind in ("shut", "rendered") else 0.15):
+        if glasses and kind != "hidden":
             eye_edits.add_glasses(eye.patch, dice)
-        if dice.random() < 0.06:
-            eye_edits.add_glints(eye.patch, dice)
+        if self._dice.random() < 0.06:
+            eye_edits.add_glints(eye.patch, self._dice)
         return eye
 
-    def _cover(self, eye: Eye) -> Eye:
-        dice, patch = self._dice, eye.patch.copy()
-        texture = collage.scene_view(self._scenes, PATCH_PIXELS, dice)
+    def _cover(self, eye: Eye, dice: random.Random) -> Eye:
+        patch, texture = (
+            eye.patch.copy(),
+            collage.scene_view(self._scenes, PATCH_PIXELS, self._dice),
+        )
         if dice.random() < 0.6:
             eye_edits.add_sunglasses(patch, texture, dice)
         else:
@@ -98,29 +119,27 @@ class EyelidTask:
             x, y = (PATCH_PIXELS / 2 + dice.uniform(-6, 6) for _ in "xy")
             collage.cover(covered, texture, x, y, dice.uniform(24, 40), dice)
             patch = covered.astype(np.uint8)
-        return Eye(patch, *OPEN, visible=False, located=False)
+        return Eye(patch, *OPEN, visible=0.0, located=False)
 
-    def _view(self, eye: Eye) -> tuple[np.ndarray, list[float]]:
+    def _view(self, eye: Eye, height: float, roll: float) -> _Sample:
         dice = self._dice
-        height = math.exp(dice.gauss(0, 0.1))
-        width = height * math.exp(dice.gauss(0, 0.05))
+        width = height * math.exp(dice.gauss(0, 0.04))
         # Seen from the side, an eye is narrower; but that would turn a gaze too.
         if math.isnan(eye.gaze[0]) and dice.random() < 0.12:
             width *= dice.uniform(1.0, 1.45)
-        mirror, roll = -1 if dice.random() < 0.08 else 1, dice.gauss(0, 0.1)
         side, loose = EYE_SPANS * PATCH_SPAN, dice.choice((0.02, 0.02, 0.05, 0.1))
         x, y = (PATCH_PIXELS / 2 + side * min(max(dice.gauss(0, loose), -0.25), 0.25) for _ in "xy")
-        affine = crop_affine(x, y, mirror * side * width, side * height, roll, PIXELS)
+        affine = crop_affine(x, y, side * width, side * height, roll, PIXELS)
         crop = collage.cut(eye.patch, affine, PIXELS)
         if dice.random() < 0.04:
             collage.cut_edge(crop, 0.3, dice)
         middle = collage.to_crop(affine, PATCH_PIXELS / 2, PATCH_PIXELS / 2)
         centre = [at / PIXELS - 0.5 if eye.located else math.nan for at in middle]
-        yaw, pitch = netspec.rolled_gaze(*eye.gaze, -roll)
-        eye.low, eye.high, eye.gaze = eye.low / height, eye.high / height, (mirror * yaw, pitch)
+        eye.low, eye.high = eye.low / height, eye.high / height
+        eye.gaze = netspec.rolled_gaze(*eye.gaze, -roll)
         return crop, _target(eye, centre)
 
-    def _infrared(self, eye: Eye) -> tuple[np.ndarray, list[float]]:
+    def _infrared(self, eye: Eye) -> _Sample:
         dice, size = self._dice, len(eye.patch)
         side = size * dice.uniform(0.65, 0.95)
         x, y = (size / 2 + (size - side) * dice.uniform(-0.5, 0.5) for _ in "xy")
@@ -131,15 +150,18 @@ class EyelidTask:
 
     def loss(self, output: Tensor, target: Tensor) -> Tensor:
         gap, (low, high, visible) = output[:, 0], target[:, :3].T
+        known = visible.nan_to_num()
         centre, gaze, slack, allowed = target[:, 3:].split((2, 2, 2, len(EYE_LOOKS)), dim=1)
         miss = functional.huber_loss(gap, torch.clamp(gap.detach(), low, high), reduction="none")
-        seen = functional.binary_cross_entropy_with_logits(output[:, 1], visible)
+        seen = functional.binary_cross_entropy_with_logits(
+            output[:, 1], known, visible.isfinite().float()
+        )
         placed = masked_mean((output[:, 2:4] - centre.nan_to_num()).abs(), centre.isfinite())
         astray = ((output[:, 4:6] - gaze.nan_to_num()).abs() - slack).relu()
         looks = output[:, 6:].log_softmax(dim=1)
         named = -(looks - 1e4 * (1 - allowed)).logsumexp(dim=1).mean()
-        lids = (miss * (0.25 + 0.75 * visible)).mean() + 0.7 * seen + 5 * placed
-        return lids + 3 * masked_mean(astray, gaze.isfinite()) + 0.5 * named
+        lids = (miss * (0.25 + 0.75 * known)).mean() + 0.7 * seen + 5 * placed
+        return lids + 4 * masked_mean(astray, gaze.isfinite()) + 0.5 * named
 
 
 def _target(eye: Eye, centre: Sequence[float] = (math.nan, math.nan)) -> list[float]:
@@ -147,7 +169,7 @@ def _target(eye: Eye, centre: Sequence[float] = (math.nan, math.nan)) -> list[fl
     return [eye.low, eye.high, eye.visible, *centre, *eye.gaze, *eye.slack, *allowed]
 
 
-def _by_group(eyes: Sequence[Eye]) -> list[float]:
+def _by_group(pairs: Sequence[Pair]) -> list[float]:
     """Cumulative weights. People seen often count less, though more than a single photo."""
-    counts = Counter(eye.group for eye in eyes)
-    return np.cumsum([counts[eye.group] ** -0.6 for eye in eyes]).tolist()
+    counts = Counter(eye.group for eye, _ in pairs)
+    return np.cumsum([counts[eye.group] ** -0.6 for eye, _ in pairs]).tolist()

@@ -40,6 +40,29 @@ class _Readout(nn.Conv2d):
             return super().forward(x.float())
 
 
+class Pairing(nn.Module):
+    """Lets each eye see the other: lids move together, and dark glasses hide both.
+
+    Samples pair off in order. It starts as the identity.
+    """
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.own, self.other = (
+            nn.Parameter(torch.eye(width)),
+            nn.Parameter(torch.zeros(width, width)),
+        )
+        self.bias, self._width = nn.Parameter(torch.zeros(width)), width
+
+    def forward(self, x: Tensor) -> Tensor:
+        weights = torch.cat(
+            [torch.cat(row, 1) for row in ((self.own, self.other), (self.other, self.own))]
+        )
+        pairs = torch.cat([x, x]).reshape(-1, 2 * self._width)  # Doubled, any batch is even.
+        mixed = torch.relu(nn.functional.linear(pairs, weights, torch.cat([self.bias, self.bias])))
+        return mixed.reshape(2, -1, self._width, 1, 1)[0]
+
+
 def _regressor(
     stem: nn.Module, middle: int, last: int, hidden: int, outputs: int
 ) -> list[nn.Module]:
@@ -70,6 +93,9 @@ def tracker_net() -> nn.Module:
     return nn.Sequential(*_regressor(stem, 64, 96, 112, netspec.TRACKER_OUTPUTS))
 
 
-def eyelid_net(outputs: int = len(netspec.EYE_OUTPUTS)) -> nn.Module:
+def eyelid_net(released: bool = False) -> nn.Module:
+    """The net of release 0.1.0 read each eye alone, and had fewer outputs."""
     stem = _conv(1, 32, kernel=4, stride=2)
-    return nn.Sequential(*_regressor(stem, 32, 64, 64, outputs))
+    outputs = netspec.EYELID_OUTPUTS if released else netspec.EYE_OUTPUTS
+    *body, readout, flatten = _regressor(stem, 32, 64, 64, len(outputs))
+    return nn.Sequential(*body, *[Pairing(64)] * (not released), readout, flatten)

@@ -8,6 +8,7 @@ from onnx import numpy_helper
 from torch import Tensor, nn
 
 from edgedrowsy.errors import ModelError
+from edgedrowsy.lab.training.image_nets import Pairing
 
 _KERNEL_RMS = 0.08  # About where training leaves a kernel; its norm undoes the scale.
 
@@ -29,6 +30,15 @@ def load(net: nn.Module, graph: bytes, inputs: Tensor) -> None:
             hooks.append(norm.register_forward_pre_hook(_unfolder(scale, bias)))
         for weights, known in zip(readout.parameters(), layers[-1], strict=True):
             weights[: len(known)] = known
+        pairings = (module for module in net.modules() if isinstance(module, Pairing))
+        for pairing, node in zip(
+            pairings, (n for n in stored.node if n.op_type == "Gemm"), strict=False
+        ):
+            mixing, bias = (arrays[name][: len(pairing.bias)] for name in node.input[1:])
+            for weights, known in zip(
+                pairing.parameters(), (*mixing.chunk(2, 1), bias), strict=True
+            ):
+                weights.copy_(known)
         net.eval()(inputs)
     for hook in hooks:
         hook.remove()
