@@ -6,13 +6,12 @@ The paper's "eye image" and "eyelids distance" modules run in `_see`, its "drows
 import math
 import operator
 import os
-import threading
 import weakref
 from collections.abc import Mapping, Sequence
 from time import perf_counter
 from typing import Any, NamedTuple, TypeVar
 
-from edgedrowsy import checks
+from edgedrowsy import checks, forks
 from edgedrowsy.alerts.settings import AlertSettings
 from edgedrowsy.camera.frames import FrameFormat
 from edgedrowsy.driver.calibration import Calibration
@@ -89,7 +88,7 @@ class _Cameras:
             raise ValueError(f"face_stage must be 'default' or 'paper', not {face_stage!r}")
         if face_stage == "paper" and backend == "tensorrt":
             raise ValueError("face_stage='paper' runs on the CPU only")
-        self._setups, self._lock, n = setups, threading.Lock(), len(setups)
+        self._setups, self._lock, n = setups, forks.new_lock(), len(setups)
         self._watches = {name: Stopwatch(budget) for name, budget in BUDGETS_MS.items()}
         folder = model_folder.locate(model)
         runs_on = open_backend(backend, os.fspath(model), n, device, engines)

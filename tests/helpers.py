@@ -78,12 +78,15 @@ def write_video(path, frames, codec="libx264", pix_fmt="yuv420p", rotation=0, op
     with av.open(str(path), "w", options=options) as container:
         stream = container.add_stream(codec, 30, pix_fmt=pix_fmt, bit_rate=2_000_000)
         stream.codec_context.time_base = Fraction(1, 3000)
-        stream.options = {"preset": "ultrafast", "x265-params": "log-level=none"}
+        quick = {"preset": "ultrafast"} if codec.startswith("libx26") else {}
+        stream.codec_context.options = quick | (
+            {"x265-params": "log-level=none"} if "265" in codec else {}
+        )
         if rotation:
             stream.set_display_rotation(rotation)
         for index, (image, time) in enumerate(frames):
             if index == 0:
-                stream.height, stream.width = image.shape
+                stream.codec_context.height, stream.codec_context.width = image.shape
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(image), "gray")
             frame.pts, frame.time_base = round(time * 3000), Fraction(1, 3000)
             container.mux(stream.encode(frame))

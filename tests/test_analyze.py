@@ -15,7 +15,7 @@ from needs import program
 from playwright.sync_api import sync_playwright
 from pyarrow import parquet
 
-from edgedrowsy.analysis.timeline import MOST_SPANS, Timeline
+from edgedrowsy.analysis.timeline import COLUMNS, MOST_SPANS, NARROWEST, WIDEST, Timeline
 from edgedrowsy.cli import main
 
 HOSTILE = "=1+1 <img src=x onerror=alert(1)> Zoë.CSV"
@@ -180,12 +180,13 @@ def test_a_ten_hour_drive_is_a_small_page_with_every_alert(tmp_path, page):
 
 
 def test_thinning_is_bounded_and_keeps_extremes():
-    timeline, rows = Timeline(), np.full((300_000, 8), 4.0)
-    rows[:, 0], rows[123_456, 1:] = np.arange(len(rows)) / 30, [0, 9, *[np.nan] * 5]
+    timeline, rows = Timeline(), np.full((300_000, COLUMNS), 4.0)
+    rows[:, 0], rows[123_456, 1:] = np.arange(len(rows)) / 30, np.nan
+    rows[123_456, [NARROWEST, WIDEST]] = 0, 9
     for chunk in np.array_split(rows, 20):
         timeline.add(chunk)
     assert MOST_SPANS / 2 <= len(timeline.rows) <= MOST_SPANS
-    assert (timeline.rows[:, 1].min(), timeline.rows[:, 2].max()) == (0, 9)
+    assert (timeline.rows[:, NARROWEST].min(), timeline.rows[:, WIDEST].max()) == (0, 9)
 
 
 def test_a_dask_cluster_gives_the_same_results(fleet, tmp_path):

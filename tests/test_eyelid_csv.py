@@ -3,7 +3,7 @@
 import pytest
 
 from edgedrowsy.errors import DataError
-from edgedrowsy.io.eyelid_csv import read_measurements
+from edgedrowsy.io.eyelid_csv import EyelidTable
 
 CLEAN = "time,right,left\n0.0,4.5,4.25\n0.1,,0.5\n0.2,4.0,nan\n"
 ROWS = [(4.5, 4.25, 0.0, None), (None, 0.5, 0.1, None), (4.0, None, 0.2, None)]
@@ -13,7 +13,7 @@ def read(tmp_path, content):
     (path := tmp_path / "lids.csv").write_bytes(
         content if isinstance(content, bytes) else content.encode()
     )
-    return [(*m.eyelids, m.time, m.speed_kmh) for m in read_measurements(path)]
+    return [(*m.eyelids, m.time, m.speed_kmh) for m in EyelidTable(path)]
 
 
 @pytest.mark.parametrize(
@@ -55,7 +55,6 @@ def test_aspect_ratios_and_speed(tmp_path):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (CLEAN.encode("utf-16"), "not UTF-8"),
         (CLEAN.replace("left", "links"), "columns"),
         (CLEAN.replace("left", "left,left"), "two columns"),
         (CLEAN.replace("4.25", "wide"), "line 2: left 'wide'"),

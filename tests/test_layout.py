@@ -11,7 +11,7 @@ JUDGING = ["camera.timeline", "alerts", "driver", "drowsiness", "judging"]
 
 # A module may import only from its own layer and those before it. The longest match counts.
 LAYERS = [
-    *["_native", "errors", "checks", "files", "records", "state", "runtime.netspec"],
+    *["_native", "errors", "checks", "files", "forks", "records", "state", "runtime.netspec"],
     *["camera", "runtime", "face", "eyes", "alerts", "driver", "drowsiness", "paper"],
     *["seeing", "judging", "monitor", "io", "", "synthetic", "vehicle", "view", "analysis"],
     *["lab", "lab.data", "lab.labelling", "lab.rendering", "lab.training"],

@@ -68,6 +68,7 @@ def test_a_log_answers_to_the_labels_of_its_source(fleet, capsys):
     "saved",
     [
         "\ufeffMy labels\n\n" + LABELS.replace("\n", "\r\n").replace("shut", "Shut"),
+        LABELS.replace(",20,", ",0:20,"),
         LABELS.replace(",", ";").replace("20;", "20,0;").replace("a/", "a\\"),
     ],
 )
@@ -82,7 +83,7 @@ def test_labels_as_spreadsheets_save_them(fleet, capsys, saved):
     [
         ("file,from,to\n", [], "with the columns file, start, end, kind"),
         (LABELS + "a/drive.csv,5,4,shut\n", [], "line 7: it ends before it starts"),
-        (LABELS + "a/drive.csv,0:05,9,shut\n", [], "start '0:05' is not a plain number"),
+        (LABELS + "a/drive.csv,5s,9,shut\n", [], "start '5s' is not a plain number"),
         (LABELS.replace("a/", ""), [], "fit both"),
         (LABELS, ["--sweep", "microsleep=1:2:1"], "did you mean microsleep_s"),
         (LABELS, ["--sweep", "microsleep_s=2:1:1"], "FROM:TO:STEP"),

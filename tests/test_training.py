@@ -135,7 +135,7 @@ def test_cross_validation_resumes(own_data, tmp_path, capsys):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        (",", ";", "separated by commas"),
+        (",", "|", "not a table with the columns"),
         (",107,", ",wide,", "line 2: box_x 'wide' is not a number"),
         (",train,", ",tain,", "line 2: split 'tain'"),
         ("\n3.png", "\nlost.png", "cannot read the image"),

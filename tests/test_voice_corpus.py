@@ -35,6 +35,9 @@ def test_a_csv_corpus(tmp_path):
         CLEAN.replace("file,label", " File ,LABEL") + "\n,,,,,,,\n",
         CLEAN.replace("\n", ",\n"),
         CLEAN.replace("41,f,3.5", "41, F ,3.5"),
+        CLEAN.replace(",,,m", ",,n/a,m"),
+        "My corpus\n\n" + CLEAN.replace(",", ";").replace("l; h", "l, h").replace(".5", ",5"),
+        CLEAN.replace(",", "\t").replace("l\t h", "l, h").encode("utf-16"),
     ],
 )
 def test_as_a_spreadsheet_saves_it(tmp_path, saved):
@@ -44,11 +47,11 @@ def test_as_a_spreadsheet_saves_it(tmp_path, saved):
 @pytest.mark.parametrize(
     ("saved", "message"),
     [
-        (CLEAN.replace(",", ";"), "separated by commas"),
+        (CLEAN.replace(",", "|"), "missing: file"),
         (CLEAN.replace("7.5", "sleepy"), "line 3: label 'sleepy' is not a number"),
-        (CLEAN.replace(",,,m", ",,n/a,m"), "line 4: age 'n/a' is not a number"),
+        (CLEAN.replace(",,,m", ",,old,m"), "line 4: age 'old' is not a number"),
         (CLEAN.replace("a/2", "a/1"), "line 3: file 'a/1.wav' is listed twice"),
-        (CLEAN.replace('"', ""), "Expected 8 fields in line 2, saw 9"),
+        (CLEAN.replace('"', ""), "line 2: it has more values than columns"),
         (CLEAN.replace("label", "kss"), "no column label; it has file, kss"),
         (CLEAN.replace("seconds", "Label"), "two columns named label"),
         (CLEAN.replace("seconds", "label"), "two columns named label"),

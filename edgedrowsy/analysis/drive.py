@@ -64,9 +64,9 @@ def _jpeg(picture: Image.Image) -> str:
 
 
 def _write_result(job: Job, folder: Path) -> None:
-    if not job.source.is_file():
+    if not job.source.parent.is_dir():
         raise OSError("it is not a file that this worker can read")
-    recording, tally, name = Recording(job.source), Tally(), pages.as_text(job.name)
+    recording, tally, name = Recording(job.source, job.reading), Tally(), pages.as_text(job.name)
     pictures: list[tuple[float, str, str]] = []
     with (
         (folder / EVENTS).open("w", encoding="utf-8-sig", newline="") as file,
@@ -98,7 +98,9 @@ def _write_result(job: Job, folder: Path) -> None:
         "format_version": FORMAT_VERSION,
         "name": job.name,
         "fingerprint": job.fingerprint,
+        "content": job.content,
         "files": FILES,
+        "note": recording.note,
         "warning": recording.warning,
         "settings": job.setup.to_dict(),
         **tally.figures(),

@@ -45,8 +45,8 @@ def run(
     ):
         # The largest go first, so that the last to finish is a short one.
         futures = {
-            client.submit(_analyze, job, pure=False, priority=job.size): job
-            for job in sorted(jobs, key=lambda job: -job.size)
+            client.submit(_analyze, job, pure=False, priority=job.content.size): job
+            for job in sorted(jobs, key=lambda job: -job.content.size)
         }
         for future in as_completed(futures, loop=client.loop):
             try:

@@ -76,13 +76,9 @@ def render(template: str, **values: Any) -> bytes:
     return environment.get_template(template).render(values).encode()
 
 
-def write_index(output: Path, problems: Sequence[Problem], outdated: Sequence[Path]) -> int:
+def write_index(output: Path, problems: Sequence[Problem]) -> int:
     """Ranks every result in the folder, from this run or earlier ones. Returns their number."""
-    folders = (
-        f
-        for f in output.iterdir()
-        if f.is_dir() and f.name[0] != "." and f.resolve() not in outdated
-    )
+    folders = (f for f in sorted(output.iterdir()) if f.is_dir() and f.name[0] != ".")
     drives = sorted(({**s, "folder": f.name} for f in folders if (s := read_summary(f))), key=_risk)
     write_atomically(output / "index.html", render("index.html", drives=drives, problems=problems))
     table = csv.writer(text := io.StringIO())

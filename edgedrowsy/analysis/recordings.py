@@ -9,10 +9,12 @@ from numpy.typing import NDArray
 
 from edgedrowsy.analysis.jobs import FRAMES, read_summary
 from edgedrowsy.errors import DataError
-from edgedrowsy.io.eyelid_csv import read_measurements
+from edgedrowsy.io.eyelid_csv import EyelidTable
 from edgedrowsy.io.finding import TABLES, VIDEOS, printable
 from edgedrowsy.io.jsonl import Log
+from edgedrowsy.io.reading import Reading
 from edgedrowsy.io.setup import Setup
+from edgedrowsy.io.sources import open_source
 from edgedrowsy.monitor import Monitor
 from edgedrowsy.records import Measurement
 from edgedrowsy.state import State
@@ -22,13 +24,14 @@ _BATCH = 128  # Reading, judging and writing in runs keeps each in the cache: a 
 
 
 class Recording:
-    def __init__(self, path: Path, is_log: bool = False) -> None:
+    def __init__(self, path: Path, reading: Reading | None = None, is_log: bool = False) -> None:
         """A file is a log if its name says so, or if it `is_log` and is named as nothing else."""
         self.path, self.source, self.setup = path, printable(path), Setup()
         self.exact = True  # False for the results of release 0.1.0, which lack some measurements.
         self.warning: str | None = None  # Set once the end is reached, if part was unreadable.
         self.image: NDArray[np.uint8] | None = None  # Of a video's newest frame.
-        self._log: Log | None = None
+        self.note = ""  # The track that was chosen, if there were several.
+        self._reading, self._log = reading or Reading(), None
         ending = path.suffix.lower()
         if path.is_dir():
             if (summary := read_summary(path)) is None:
@@ -47,9 +50,11 @@ class Recording:
                 while batch := list(islice(stored, _BATCH)):
                     yield from list(map(monitor.replay, batch))
             return
-        from edgedrowsy.io.file_video import FileVideo
-
-        with Monitor(**setup._asdict()) as monitor, FileVideo(str(self.path), threads) as video:
+        with (
+            Monitor(**setup._asdict()) as monitor,
+            open_source(self.path, self._reading, threads) as video,
+        ):
+            self.note = video.note
             for self.image, time in video:
                 yield monitor.update(self.image, time)
             self.image, self.warning = None, video.warning  # `score` keeps every recording.
@@ -63,4 +68,5 @@ class Recording:
 
             yield from frames_file.read_measurements(self.path / FRAMES)
         else:
-            yield from read_measurements(self.path)
+            yield from (table := EyelidTable(self.path, self._reading))
+            self.warning = table.warning

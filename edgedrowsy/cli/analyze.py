@@ -1,7 +1,11 @@
 """Make a report for each recorded drive, and an index that ranks them by risk."""
 
 import argparse
+import signal
 import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from edgedrowsy.cli import configuring, options
@@ -30,46 +34,91 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="put the driver's picture at each alert into the pages",
     )
     options.add_monitor(parser)
+    options.add_reading(parser, "fps", "track", "columns")
     configuring.add_arguments(parser)
 
 
 def execute(arguments: argparse.Namespace) -> int:
     from edgedrowsy.analysis import fleet, jobs, pages
+    from edgedrowsy.analysis.ledger import Ledger
 
     output, setup = arguments.output, configuring.setup_of(arguments)
-    found, problems = jobs.plan(arguments.paths, output, setup, arguments.pictures)
-    for problem in problems:
-        print(
-            f"{'FAILED' if problem.failed else 'passed over'} {problem.name}: {problem.why}",
-            file=sys.stderr,
-        )
+    reading = configuring.reading_of(arguments)
+    found, problems = jobs.find(arguments.paths, output, reading)
+    _report(problems)
     if not found:
         raise ValueError("found no videos or eyelid CSV files to analyse")
     pages.claim(output)
-    missing, outdated = [job for job in found if not jobs.is_done(job)], []
-    try:
-        for done, (job, why) in enumerate(
-            fleet.run(missing, arguments.jobs, arguments.scheduler) if missing else (), 1
-        ):
-            if why:
-                problems.append(Problem(job.name, why))
-                outdated.append(job.folder)
-                print(f"[{done}/{len(missing)}] FAILED {job.name}: {why}", file=sys.stderr)
-            else:
-                summary = jobs.read_summary(job.folder)
-                if summary is None:
+    with _alone_in(output), _exit_on_sigterm():
+        ledger, analysed = Ledger(output), 0
+        planned, unreadable = jobs.plan(found, output, setup, reading, arguments.pictures)
+        _report(unreadable)
+        problems += unreadable
+        missing = [job for job in planned if not jobs.is_done(job)]
+        # Until it has been, so that a run that is stopped leaves no drive unmentioned.
+        ledger.add(Problem(job.source, "the run was stopped first") for job in missing)
+        try:
+            for job in set(planned) - set(missing):
+                ledger.settle(job.source)
+            results = fleet.run(missing, arguments.jobs, arguments.scheduler) if missing else ()
+            for done, (job, why) in enumerate(results, 1):
+                if why:
+                    problems.append(Problem(job.source, why))
+                    print(f"[{done}/{len(missing)}] FAILED {job.name}: {why}", file=sys.stderr)
+                    continue
+                if (summary := jobs.read_summary(job.folder)) is None:
                     raise OSError(
                         f"the workers do not write to this machine's {output}: share it with them"
                     )
-                cut = f" (incomplete: {summary['warning']})" if summary["warning"] else ""
+                ledger.settle(job.source)
+                analysed += 1
+                cut = summary["warning"] and f"incomplete: {summary['warning']}"
+                notes = "".join(f" ({note})" for note in (summary["note"], cut) if note)
                 print(
-                    f"[{done}/{len(missing)}] {job.name}: {pages.verdict(summary)}{cut}", flush=True
+                    f"[{done}/{len(missing)}] {job.name}: {pages.verdict(summary)}{notes}",
+                    flush=True,
                 )
-    finally:
-        listed = pages.write_index(output, problems, outdated)
+        finally:
+            ledger.add(problems)
+            listed = pages.write_index(output, ledger.save())
     failed = sum(problem.failed for problem in problems)
     print(
-        f"{len(missing) - len(outdated)} analysed, {len(found) - len(missing)} already done, "
-        f"{failed} failed. {listed} in {output / 'index.html'}"
+        f"{analysed} analysed, {len(planned) - len(missing)} already done, {failed} failed, "
+        f"{len(problems) - failed} passed over. {listed} in {output / 'index.html'}"
     )
     return int(failed > 0)
+
+
+def _report(problems: list[Problem]) -> None:
+    for problem in problems:
+        what = "FAILED" if problem.failed else "passed over"
+        print(f"{what} {problem.name}: {problem.why}", file=sys.stderr)
+
+
+@contextmanager
+def _alone_in(output: Path) -> Iterator[None]:
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(output / "index.lock")
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        print(f"Another analyze is writing to {output}; waiting for it.", file=sys.stderr)
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+@contextmanager
+def _exit_on_sigterm() -> Iterator[None]:
+    """As Ctrl-C does, so that the index is still written."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)

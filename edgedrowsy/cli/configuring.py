@@ -9,6 +9,8 @@ from edgedrowsy.driver.calibration import Calibration
 from edgedrowsy.errors import DataError
 from edgedrowsy.face.region import check_region
 from edgedrowsy.io import config
+from edgedrowsy.io.eyelid_columns import renamer
+from edgedrowsy.io.reading import Reading
 from edgedrowsy.io.setup import ALERT_SETTINGS, Setup
 
 _NOT_SETTINGS = ("help", "config", "set")
@@ -65,6 +67,13 @@ def _spell(action: argparse.Action, value: Any) -> list[str]:
             raise DataError(f"{action.dest} takes {action.nargs} numbers")
         return [flag, *map(str, items)]
     return [f"{flag}={value}"]
+
+
+def reading_of(arguments: argparse.Namespace) -> Reading:
+    names = "fps", "track", "camera_mode", "columns", "rotation"
+    fps, track, mode, columns, rotation = (getattr(arguments, name, None) for name in names)
+    renamer(columns)  # A mistake in it is refused now, and not once for each table.
+    return Reading(fps, track, mode, columns, rotation or 0)
 
 
 def setup_of(arguments: argparse.Namespace, recorded: Setup | None = None) -> Setup:

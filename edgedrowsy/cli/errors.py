@@ -7,8 +7,12 @@ from collections.abc import Callable
 from edgedrowsy.errors import BackendError
 
 _EXTRAS = {
-    **dict.fromkeys(("torch", "cv2", "pandas", "sklearn", "matplotlib", "torchfile"), "train"),
-    **dict.fromkeys(("bokeh", "jinja2", "PIL", "pyarrow", "dask", "distributed"), "analyze"),
+    **dict.fromkeys(
+        ("torch", "cv2", "pandas", "sklearn", "matplotlib", "torchfile", "moderngl"), "train"
+    ),
+    **dict.fromkeys(
+        ("bokeh", "jinja2", "PIL", "pyarrow", "dask", "distributed", "filelock"), "analyze"
+    ),
     **dict.fromkeys(("paho", "can", "cantools"), "vehicle"),
     **dict.fromkeys(("scipy", "transformers", "rapidfuzz", "regex", "pocketsphinx"), "voice"),
     **{"onnx": "engine", "pygame": "view", "dlib": "paper"},

@@ -2,6 +2,7 @@
 
 import argparse
 from pathlib import Path
+from typing import Any
 
 from edgedrowsy.face.region import SIDES
 from edgedrowsy.io.video import ADDRESS
@@ -53,6 +54,26 @@ def positive(text: str) -> int:
     if (value := int(text)) < 1:
         raise argparse.ArgumentTypeError("must be 1 or more")
     return value
+
+
+_READING: dict[str, dict[str, Any]] = {
+    "fps": {"type": float, "metavar": "N", "help": "the rate of sources that have no times"},
+    "track": {
+        "type": int,
+        "metavar": "N",
+        "help": "the driver's video track, from 0 (default: the one that shows a face)",
+    },
+    "camera_mode": {"metavar": "MODE", "help": "such as mjpeg:1280x720@30; any part will do"},
+    "columns": {
+        "metavar": "OURS=THEIRS,...",
+        "help": "an eyelid table's own columns, such as time_ms=Zeit,ear_right=R,ear_left=L",
+    },
+}
+
+
+def add_reading(parser: argparse.ArgumentParser, *names: str) -> None:
+    for name in names:
+        parser.add_argument(f"--{name.replace('_', '-')}", **_READING[name])
 
 
 def add_judging(parser: argparse.ArgumentParser, calibration: str = "start from this one") -> None:

@@ -1,16 +1,15 @@
 """Everything that `run` and `demo` can send their results to, each only when asked."""
 
 import argparse
-import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import ExitStack, closing
-from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from edgedrowsy import State, VideoFrame
+from edgedrowsy.cli import output_files
+from edgedrowsy.cli.background import Background
 from edgedrowsy.io.finding import printable
-from edgedrowsy.io.jsonl import LogWriter
 from edgedrowsy.io.setup import Setup
 from edgedrowsy.io.video import Video
 
@@ -50,9 +49,9 @@ class Outputs:
     def __init__(
         self, arguments: argparse.Namespace, setup: Setup, video: Video, stack: ExitStack
     ) -> None:
-        """Files are opened last, so that a mistake in another option overwrites nothing."""
-        refuse_other_than_log(arguments.jsonl)
+        """Files are opened only by the first frame, so a start that fails overwrites nothing."""
         self.sinks: list[Sink] = []
+        self._stack, self._writers = stack, list[Background[Any]]()
         self._vehicle: list[Output] = []
         if arguments.mqtt:
             from edgedrowsy.vehicle.mqtt import MqttOutput
@@ -70,10 +69,39 @@ class Outputs:
             alarm = stack.enter_context(closing(Alarm()))
             self.sinks.append(lambda _, state: alarm.update(state.alerts, state.time))
         if arguments.show or arguments.record:
-            self.sinks.append(_view(arguments, setup.rotation, video, stack))
+            self._add_view(arguments, setup.rotation, video)
         if arguments.jsonl:
-            log = open_log(arguments.jsonl, video.name, setup, stack, video.live)
-            self.sinks.append(lambda _, state: log.write(state))
+            log = output_files.LogFile(arguments.jsonl, video.name, setup, video.live)
+            name = "standard output" if arguments.jsonl == "-" else printable(arguments.jsonl)
+            lines = self.add_writer(Background(name, log.write, video.live, finish=log.close))
+            self.sinks.append(lambda _, state: lines.put(state))
+
+    def add_writer(self, writer: Background[Any]) -> Background[Any]:
+        self._writers.append(self._stack.enter_context(closing(writer)))
+        return writer
+
+    @property
+    def failed(self) -> bool:
+        return any(writer.error for writer in self._writers)
+
+    def _add_view(self, arguments: argparse.Namespace, rotation: int, video: Video) -> None:
+        import pygame
+
+        from edgedrowsy.view.dashboard import Dashboard
+        from edgedrowsy.view.window import Window
+
+        dashboard = Dashboard(rotation)
+        recording = arguments.record and self.add_writer(_recording(arguments.record, video.live))
+        window = arguments.show and self._stack.enter_context(closing(Window(video.name)))
+
+        def draw(frame: VideoFrame, state: State) -> None:
+            surface = dashboard.draw(frame.image, state)
+            if window:
+                window.show(surface)
+            if recording:
+                recording.put((pygame.image.tobytes(surface, "RGBA"), frame.time))
+
+        self.sinks.append(draw)
 
     def _add_vehicle(self, output: "Output") -> None:
         self._vehicle.append(output)
@@ -86,63 +114,24 @@ class Outputs:
         return None
 
 
-def refuse_shared_files(names: Sequence[str | Path | None]) -> None:
-    paths = [Path(name) for name in names if name]
-    identities = [
-        (p.stat().st_dev, p.stat().st_ino) if p.is_file() else p.absolute() for p in paths
-    ]
-    if len(set(identities)) < len(identities):
-        raise ValueError(
-            "the source and the outputs must be different files, or one would be overwritten"
-        )
-
-
-def refuse_other_than_log(name: str | None) -> None:
-    if name and name != "-" and (path := Path(name)).is_file() and path.stat().st_size:
-        with path.open("rb") as file:
-            if not file.read(20).startswith(b'{"time":'):
-                raise ValueError(f"{printable(name)} is not a log, and would be overwritten")
-
-
-def _set_aside(path: Path) -> None:
-    """A live drive cannot be run again, so a restart keeps its log as NAME.1.jsonl, and so on."""
-    if path.is_file() and not path.is_symlink() and path.stat().st_size:
-        names = (path.with_name(f"{path.stem}.{number}{path.suffix}") for number in count(1))
-        path.rename(next(name for name in names if not name.exists()))
-
-
-def open_log(
-    path: str, source: str, setup: Setup, stack: ExitStack, live: bool = False
-) -> LogWriter:
-    file = sys.stdout
-    if path != "-":
-        if live:
-            _set_aside(Path(path))
-        file = stack.enter_context(Path(path).open("w", encoding="utf-8"))  # noqa: SIM115
-    return LogWriter(file, printable(source), setup, flush=live)
-
-
 def is_watched_live(arguments: argparse.Namespace) -> bool:
     """Whether someone, or something, follows the results as they come."""
     return bool(arguments.show or arguments.sound or arguments.mqtt or arguments.can)
 
 
-def _view(arguments: argparse.Namespace, rotation: int, video: Video, stack: ExitStack) -> Sink:
-    from edgedrowsy.view.dashboard import Dashboard
-    from edgedrowsy.view.recorder import Recorder
-    from edgedrowsy.view.window import Window
+def _recording(name: str, live: bool) -> Background[tuple[bytes, float]]:
+    from edgedrowsy.view.recorder import ENDINGS, Recorder, is_recording
 
-    dashboard = Dashboard(rotation)
-    window = stack.enter_context(closing(Window(video.name))) if arguments.show else None
-    recorder = (
-        stack.enter_context(closing(Recorder(arguments.record))) if arguments.record else None
-    )
+    if (path := Path(name)).suffix.lower() not in ENDINGS:
+        raise ValueError("the recording's name must end in .mp4, .mkv or .mov")
+    output_files.check(path, "a view that --record saved", is_recording)
+    opened: list[Recorder] = []
 
-    def draw(frame: VideoFrame, state: State) -> None:
-        surface = dashboard.draw(frame.image, state)
-        if window:
-            window.show(surface)
-        if recorder:
-            recorder.add(surface, frame.time)
+    def write(picture: tuple[bytes, float]) -> None:
+        if not opened:
+            if live:
+                output_files.set_aside(path)
+            opened.append(Recorder(path))
+        opened[0].add(*picture)
 
-    return draw
+    return Background(printable(name), write, live, 30, lambda: opened and opened[0].close())

@@ -74,7 +74,7 @@ class Panel:
                 "progress",
                 _bar(state.time / total, f"{state.time:.0f} of {total:.0f} s", width, "blue"),
             )
-        yield rich.panel.Panel(rows, title=Text(self._video.name), width=width + 16)
+        yield rich.panel.Panel(rows, title=Text(self._video.title), width=width + 16)
 
 
 def _bar(share: float, label: str, width: int, style: str) -> Table:

@@ -1,9 +1,9 @@
 """Judge a --jsonl log or a drive's report folder again, without pixels."""
 
 import argparse
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
-from edgedrowsy.cli import configuring, options, outputs
+from edgedrowsy.cli import configuring, options, output_files, outputs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -11,6 +11,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "log", type=options.local_path, metavar="LOG", help="its settings hold unless changed"
     )
     options.add_judging(parser)
+    options.add_reading(parser, "fps", "columns")
     outputs.add_jsonl(parser)
     configuring.add_arguments(parser)
 
@@ -21,9 +22,8 @@ def execute(arguments: argparse.Namespace) -> int:
 
     log, configured = arguments.log, [arguments.config, arguments.calibration]
     inputs = list(log.iterdir()) if log.is_dir() else [log]
-    outputs.refuse_shared_files([*inputs, *configured, arguments.jsonl])
-    outputs.refuse_other_than_log(arguments.jsonl)
-    recording = Recording(log, is_log=True)
+    output_files.refuse_shared_files([*inputs, *configured, arguments.jsonl])
+    recording = Recording(log, configuring.reading_of(arguments), is_log=True)
     if recording.has_pixels:
         raise ValueError(f"{recording.source} is a video: use run, with --jsonl to make its log")
     setup = configuring.setup_of(arguments, recording.setup)
@@ -31,10 +31,11 @@ def execute(arguments: argparse.Namespace) -> int:
     if not recording.exact:
         console.print("Release 0.1.0 kept no speed, mouth or settings, so these are missing.")
     with ExitStack() as stack:
-        writer = None
+        writer = arguments.jsonl and stack.enter_context(
+            closing(output_files.LogFile(arguments.jsonl, recording.source, setup))
+        )
         for state in recording.states(setup):
-            if arguments.jsonl:  # Opened only now, so that a failed start overwrites nothing.
-                writer = writer or outputs.open_log(arguments.jsonl, recording.source, setup, stack)
+            if writer:
                 writer.write(state)
             for line in summary.add(state):
                 console.print(line)

@@ -18,6 +18,7 @@ from edgedrowsy.io import config
 from edgedrowsy.io.finding import TABLES, VIDEOS, Problem, printable, walk
 from edgedrowsy.io.labels import Labels
 from edgedrowsy.io.markdown import markdown
+from edgedrowsy.io.reading import Reading
 from edgedrowsy.io.setup import ALERT_SETTINGS, Setup
 from edgedrowsy.monitor import MonitorGroup
 
@@ -42,6 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--json", action="store_true", help="print JSON instead of a table")
     options.add_monitor(parser)
+    options.add_reading(parser, "fps", "track", "columns")
     configuring.add_arguments(parser)
 
 
@@ -49,7 +51,8 @@ def execute(arguments: argparse.Namespace) -> int:
     from edgedrowsy.cli.progress import progress
 
     sweep, labels = _read_sweep(arguments.sweep), Labels(arguments.labels)
-    recordings = [Recording(path) for path in _find(arguments.paths)]
+    reading = configuring.reading_of(arguments)
+    recordings = [Recording(path, reading) for path in _find(arguments.paths, reading)]
     setups = [configuring.setup_of(arguments, recording.setup) for recording in recordings]
     episodes = [labels.of(r.path, (r.path.resolve(), PurePath(r.source))) for r in recordings]
     unused = labels.unused()
@@ -65,8 +68,8 @@ def execute(arguments: argparse.Namespace) -> int:
             for drive, row in zip(_judge(recording, setup, sweep), scores, strict=True):
                 for score in row:
                     score.add(printable(recording.path), drive, episodes[done])
-            if recording.warning:
-                print(f"{printable(recording.path)}: {recording.warning}", file=sys.stderr)
+            for remark in filter(None, (recording.note, recording.warning)):
+                print(f"{printable(recording.path)}: {remark}", file=sys.stderr)
             report(done + 1, len(recordings))
     rows = [
         changed | score.figures()
@@ -105,19 +108,24 @@ def _read_sweep(text: str | None) -> list[dict[str, float]]:
     return [{name: float(first + i * step)} for i in range(steps + 1)]
 
 
-def _find(paths: Sequence[Path]) -> list[Path]:
+def _find(paths: Sequence[Path], reading: Reading) -> list[Path]:
     """A rate must be of all that was given, so a file that cannot be read stops the scoring."""
     found: dict[Path, Path] = {}
-    for given in paths:
-        given.stat()
-        for path in walk(given, (*VIDEOS, *TABLES, *LOGS, ".json")) if given.is_dir() else [given]:
-            if isinstance(path, Problem):
-                if path.failed:
-                    raise DataError(f"{path.name}: {path.why}")
-            elif path.name == SUMMARY:
-                found.setdefault(path.parent.resolve(), path.parent)
-            elif path.suffix.lower() != ".json":
+
+    def enters(folder: Path) -> bool:
+        if is_report := (folder / SUMMARY).exists():
+            found.setdefault(folder.resolve(), folder)
+        return not is_report
+
+    for given in (path.parent if path.name == SUMMARY else path for path in paths):
+        inside = walk(given, (*VIDEOS, *TABLES, *LOGS), reading, enters)
+        for path in [given] if not given.is_dir() else inside if enters(given) else ():
+            if not isinstance(path, Problem):
                 found.setdefault(path.resolve(), path)
+            elif path.failed:
+                raise DataError(f"{path.name}: {path.why}")
+            else:
+                print(f"passed over {path.name}: {path.why}", file=sys.stderr)
     if not found:
         raise DataError("found no videos, logs, eyelid CSV files or report folders to score")
     return list(found.values())

@@ -6,7 +6,7 @@ from pathlib import Path
 from edgedrowsy.cli import options
 from edgedrowsy.runtime import model_folder
 
-STEPS = {"finder": 25_000, "tracker": 30_000, "eyelids": 32_000}  # Those of the shipped weights.
+STEPS = {"finder": 25_000, "tracker": 30_000, "eyelids": 32_000}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -4,13 +4,16 @@ import argparse
 import signal
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 
 from rich.live import Live
 
-from edgedrowsy import Monitor
-from edgedrowsy.cli.outputs import Outputs, Sink, is_watched_live
+from edgedrowsy import Monitor, State
+from edgedrowsy.cli.background import Background
+from edgedrowsy.cli.kept_calibration import KeptCalibration
+from edgedrowsy.cli.outputs import Outputs, is_watched_live
 from edgedrowsy.cli.panel import Panel
 from edgedrowsy.cli.summary import Summary, open_console
 from edgedrowsy.io.setup import Setup
@@ -49,9 +52,9 @@ def watch(
     arguments: argparse.Namespace,
     note: str = "",
     speed: float | None = None,
-    sinks: Sequence[Sink] = (),
+    kept: KeptCalibration | None = None,
 ) -> int:
-    """Returns the exit status.
+    """Returns the exit status, which is 1 if an output could not be written.
 
     A file plays in real time for a window, a loudspeaker or a vehicle. Otherwise it runs flat out,
     or in a terminal at `speed` times real time.
@@ -63,33 +66,42 @@ def watch(
     elif not console.is_terminal:
         speed = None
     with ExitStack() as stack:
-        outputs = Outputs(arguments, setup, video, stack)
-        sinks = *outputs.sinks, *sinks
-        if note:
-            console.print(note)
         stop = stack.enter_context(_stop_requests())
-        live = None
+        live, drawn = None, time.monotonic()
         if console.is_terminal:
-            live = stack.enter_context(
-                Live(console=console, auto_refresh=False, redirect_stdout=False)
-            )
-        started = drawn = time.monotonic()
-        for frame in video:
-            if speed and not video.live:
-                time.sleep(min(max(started + frame.time / speed - time.monotonic(), 0.0), 1.0))
-            state = monitor.update(frame.image, frame.time, speed_kmh=outputs.speed_kmh())
-            for sink in sinks:
-                sink(frame, state)
+            live = Live(console=console, auto_refresh=False, redirect_stdout=False)
+            stack.callback(live.stop)
+
+        def display(state: State) -> None:
+            nonlocal drawn, note
+            if note:
+                console.print(note)
+                note = ""
             for line in summary.add(state):
                 console.print(line)
             if live:
                 panel.add(state)
                 if time.monotonic() - drawn > _REDRAW_S:
+                    live.start()
                     live.update(panel, refresh=True)
                     drawn = time.monotonic()
+
+        outputs = Outputs(arguments, setup, video, stack)
+        shown = outputs.add_writer(Background("the messages", display, video.live, retries=True))
+        if kept:
+            outputs.add_writer(kept.writer())
+            outputs.sinks.append(partial(kept.keep, monitor))
+        started = time.monotonic()
+        for frame in video:
+            if speed and not video.live:
+                time.sleep(min(max(started + frame.time / speed - time.monotonic(), 0.0), 1.0))
+            state = monitor.update(frame.image, frame.time, speed_kmh=outputs.speed_kmh())
+            for sink in outputs.sinks:
+                sink(frame, state)
+            shown.put(state)
             if stop:
                 break
-        if live:
-            live.update(panel)
-    console.print(summary.render(video.name, video.warning, monitor.latency, bool(stop)))
-    return 128 + stop[0] if stop else 0
+        if kept:
+            kept.keep(monitor)
+    console.print(summary.render(video.title, video.warning, monitor.latency, bool(stop)))
+    return 128 + stop[0] if stop else int(outputs.failed)

@@ -1,6 +1,7 @@
 """Reads `--config` files and `--set` pairs into one flat table of names and values."""
 
 import difflib
+import json
 import sys
 from collections.abc import Collection, Mapping
 from pathlib import Path
@@ -20,8 +21,9 @@ def _name(key: str) -> str:
 
 def read_file(path: Path) -> dict[str, Any]:
     """Tables only group keys, for the reader's sake."""
+    content = path.read_bytes()
     try:
-        tables = [tomllib.loads(path.read_text("utf-8-sig"))]
+        tables = [tomllib.loads(content.decode(json.detect_encoding(content)))]
     except ValueError as error:
         raise DataError(f"{path} is not TOML in UTF-8: {error}") from None
     flat: dict[str, Any] = {}

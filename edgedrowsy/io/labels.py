@@ -1,13 +1,12 @@
 """Reads labelled intervals: `file`, `start`, `end` and `kind`."""
 
-import csv
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path, PurePath, PureWindowsPath
 from typing import NamedTuple
 
 from edgedrowsy.errors import DataError
-from edgedrowsy.io.csv_text import find_header, open_table, to_number
+from edgedrowsy.io.csv_text import read_rows, refuse_garbled, to_seconds
 
 _COLUMNS = "file", "start", "end", "kind"
 _Key = tuple[str, ...]
@@ -29,23 +28,16 @@ class Labels:
     def __init__(self, path: Path) -> None:
         self._episodes: dict[_Key, list[Episode]] = defaultdict(list)
         self._claimed: dict[_Key, Path] = {}
-        with open_table(path) as file:
-            header = find_header(file, lambda names: {*_COLUMNS} <= {*names})
-            if header is None:
-                raise DataError(f"{path} is not UTF-8 CSV with the columns {', '.join(_COLUMNS)}")
-            reader = csv.reader(
-                file, delimiter=header.delimiter, skipinitialspace=True, strict=True
-            )
+        for line, row in read_rows(path, _COLUMNS)[1].items():
             try:
-                header.refuse_repeats(_COLUMNS)
-                for cells in filter(lambda cells: any(map(str.strip, cells)), reader):
-                    self._add(header.named(cells))
-            except (DataError, csv.Error) as error:
-                raise DataError(f"{path}, line {header.line + reader.line_num}: {error}") from None
+                self._add(row)
+            except DataError as error:
+                raise DataError(f"{path}, line {line}: {error}") from None
 
     def _add(self, row: dict[str, str]) -> None:
-        file, kind = (row.get(name, "").strip() for name in ("file", "kind"))
-        start, end = (to_number(row.get(name, ""), name) for name in ("start", "end"))
+        file, kind = row["file"], row["kind"]
+        refuse_garbled(file)
+        start, end = (to_seconds(row[name], name) for name in ("start", "end"))
         if not (file and kind) or start is None or end is None:
             raise DataError(f"each row needs its {', '.join(_COLUMNS)}")
         if end < start:

@@ -1,4 +1,6 @@
-"""From a decoded frame to an upright grey array."""
+"""From decoded frames to grey arrays, as a player would show them."""
+
+from fractions import Fraction
 
 import av
 import numpy as np
@@ -8,14 +10,42 @@ from numpy.typing import NDArray
 _LUMA_FIRST = {"gray", "nv12", "nv21", "nv16"} | {
     f"yuv{full}{sampling}p" for full in ("", "j") for sampling in (411, 420, 422, 440, 444)
 }
+_WIDEST_PIXEL = 4
 
 
-def upright_gray(frame: av.VideoFrame) -> NDArray[np.uint8]:
-    quarter_turns = round(frame.rotation / 90) % 4
-    if frame.format.name not in _LUMA_FIRST:
-        frame = frame.reformat(format="gray")
-    plane = frame.planes[0]
-    rows = np.frombuffer(plane, np.uint8).reshape(plane.height, -1)  # type: ignore[call-overload]
-    image = rows[:, : plane.width]
-    image.flags.writeable = False  # The decoder predicts later frames from this memory.
-    return np.rot90(image, quarter_turns) if quarter_turns else image
+class Developer:
+    """One stream's. It squares the pixels, and turns or mirrors by the display matrix."""
+
+    def __init__(self, pixel_aspect: Fraction | None = None) -> None:
+        aspect = float(pixel_aspect or 1)
+        self._aspect = aspect if 1 / _WIDEST_PIXEL <= aspect <= _WIDEST_PIXEL else 1.0
+        self._matrix: list[int] | None = None
+        self._spare_bits = 0
+
+    def develop(self, frame: av.VideoFrame, turn: bool = True) -> NDArray[np.uint8]:
+        if self._matrix is None:
+            stored = turn and frame.side_data.get("DISPLAYMATRIX")
+            self._matrix = np.frombuffer(bytes(stored), np.int32).tolist() if stored else []  # type: ignore[call-overload]
+        image = self._gray(frame)
+        image.flags.writeable = False  # The decoder may predict later frames from this memory.
+        if self._matrix:
+            across, x_down, _, y_across, down = self._matrix[:5]
+            if abs(x_down) > abs(across):
+                image, across, down = image.T, y_across, x_down
+            image = image[:: -1 if down < 0 else 1, :: -1 if across < 0 else 1]
+        return image
+
+    def _gray(self, frame: av.VideoFrame) -> NDArray[np.uint8]:
+        deep = frame.format.name.startswith("gray16")
+        width = round(frame.width * max(self._aspect, 1))
+        height = round(frame.height / min(self._aspect, 1))
+        if frame.format.name not in _LUMA_FIRST or (width, height) != (frame.width, frame.height):
+            frame = frame.reformat(width, height, "gray16le" if deep else "gray")
+        plane = frame.planes[0]
+        rows = np.frombuffer(plane, "<u2" if deep else np.uint8).reshape(plane.height, -1)  # type: ignore[call-overload]
+        image = rows[:, : plane.width]
+        if not deep:
+            return image
+        # Sensors put 10 or 12 bits at either end of the 16, and nothing says which.
+        self._spare_bits = max(self._spare_bits, int(image.max()).bit_length() - 8)
+        return (image >> self._spare_bits).astype(np.uint8)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 # The start of a URL, or of one whose "://" is mistyped.
 ADDRESS = re.compile(r"[a-z][a-z0-9+.-]+://|(rtsp|rtmp|http|mqtt)s?([:;]/*|//)", re.IGNORECASE)
+NO_RATE = "it does not say how many frames it has a second; give that with --fps (or fps=)"
 _QUERY = re.compile(r"\?|(pass\w*|pwd|token|key)=", re.IGNORECASE)
 
 
@@ -21,6 +22,7 @@ class VideoFrame(NamedTuple):
 class Video(ABC):
     name: str  # Safe to print: it holds no password.
     live: bool
+    note: str = ""  # What was chosen for the user: a track, or a camera's mode.
     duration_s: float | None = None
     warning: str | None = None  # Set once the end is reached, if part of a file was unreadable.
 
@@ -35,6 +37,10 @@ class Video(ABC):
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} ({self.note})" if self.note else self.name
 
     def __repr__(self) -> str:
         return f"<Video {self.name}>"

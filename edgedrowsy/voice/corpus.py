@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from edgedrowsy.errors import DataError
+from edgedrowsy.io.csv_text import UNKNOWN, column_name
 from edgedrowsy.lab.data.tables import read_table, refuse, to_numbers
 from edgedrowsy.voice.recording import Recording
 
@@ -28,8 +29,8 @@ def load_corpus(
     path = Path(path)
     if path.is_dir():
         return _compare_2019(path)
-    label = label and label.strip().lower()
-    named = [name.strip().lower() for name in covariates or ()]
+    label = label and column_name(label)
+    named = [column_name(name) for name in covariates or ()]
     table = read_table(path, ["file"])
     if missing := [name for name in (label, *named) if name and name not in table]:
         raise DataError(f"{path} has no column {missing[0]}; it has {', '.join(table.columns)}")
@@ -68,7 +69,7 @@ def _compare_2019(folder: Path) -> list[Recording]:
     _check_files(path, table, "file_name", files)
     splits = table["file_name"].str.partition("_")[0].map(SPLITS)
     refuse(path, table, "file_name", splits.isna(), "does not start with train_, devel_ or test_")
-    withheld = (splits == "test") & pd.to_numeric(table["label"], errors="coerce").isna()
+    withheld = (splits == "test") & ~table["label"].str.contains(r"\d")
     table["label"] = table["label"].mask(withheld, "")
     known = _rows(table, {"label": to_numbers(path, table, "label"), "split": splits})
     return [Recording(f, **row, label_name="KSS") for f, row in zip(files, known, strict=True)]
@@ -91,7 +92,7 @@ def _traits(table: pd.DataFrame, taken: set[str | None]) -> list[str]:
 
 def _covariate(path: Path, table: pd.DataFrame, name: str) -> pd.Series:
     """A column of mostly numbers is numeric; a stray word must not make it categories."""
-    filled = table[name][table[name] != ""]
+    filled = table[name][~table[name].str.lower().isin(UNKNOWN)]
     if filled.str.fullmatch(r"[-+]?[\d.,]+").mean() > 0.5:
         return to_numbers(path, table, name)
     return table[name].str.casefold()

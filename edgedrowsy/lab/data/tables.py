@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from edgedrowsy.errors import DataError
+from edgedrowsy.io.csv_text import read_rows, to_number
 
 SPLITS = ("train", "validation", "test")
 _VALIDATION_ONE_IN = 12
@@ -21,44 +22,35 @@ def read_table(
     Other columns stay text. The index is the line number.
     """
     try:
-        # With a header of its own, pandas would rename a repeated column, and shift long rows.
-        cells = pd.read_csv(
-            path,
-            header=None,
-            dtype=str,
-            encoding="utf-8-sig",
-            keep_default_na=False,
-            skip_blank_lines=False,
-        )
-    except (OSError, ValueError) as error:
-        reason = str(error).strip()
-        raise DataError(f"cannot read {path} as UTF-8 CSV, separated by commas: {reason}") from None
-    names = cells.iloc[0].fillna("").str.strip().str.lower()
-    table = cells[1:].set_axis(names.tolist(), axis=1).drop(columns="", errors="ignore")
-    if repeated := table.columns[table.columns.duplicated()].tolist():
+        names, rows = read_rows(path, (*text, *numbers))
+    except OSError as error:
+        raise DataError(f"cannot read {path}: {error.strerror}") from None
+    if repeated := [name for name in names if name and names.count(name) > 1]:
         raise DataError(f"{path} has two columns named {repeated[0]}")
-    if missing := [name for name in (*text, *numbers) if name not in table]:
-        raise DataError(
-            f"{path}: the first line must name the columns, separated by commas; "
-            f"missing: {', '.join(missing)}"
-        )
-    table = table.reset_index(drop=True).fillna("").apply(lambda column: column.str.strip())
-    table.index += 2
-    table = table[(table != "").any(axis=1)].copy()
+    table = pd.DataFrame(list(rows.values()), list(rows), list(filter(None, names)), dtype=str)
+    for name in table:
+        garbled = table[name].str.contains("\ufffd", regex=False)
+        refuse(path, table, name, garbled, "has a letter that is not UTF-8; save it as CSV UTF-8")
     for name in (*text, *numbers):
         refuse(path, table, name, table[name] == "", "is empty")
     for name in (*numbers, *optional):
         if name not in table:
             table[name] = ""
-        table[name] = to_numbers(path, table, name)
+        values = to_numbers(path, table, name)
+        refuse(path, table, name, values.isna() & (name in numbers), "is not a number")
+        table[name] = values
     return table
 
 
 def to_numbers(path: Path, table: pd.DataFrame, column: str) -> pd.Series:
-    """NaN where the cell is empty."""
-    values = pd.to_numeric(table[column], errors="coerce").astype(float)
-    refuse(path, table, column, ~np.isfinite(values) & (table[column] != ""), "is not a number")
-    return values
+    """NaN where the cell is empty, or says that it is unknown."""
+    values = []
+    for line, cell in zip(table.index.tolist(), table[column].tolist(), strict=True):
+        try:
+            values.append(to_number(cell, column))
+        except DataError:
+            raise DataError(f"{path}, line {line}: {column} '{cell}' is not a number") from None
+    return pd.Series(values, table.index, float)
 
 
 def refuse(path: Path, table: pd.DataFrame, column: str, wrong: pd.Series, why: str) -> None:
