@@ -28,6 +28,7 @@ def read(tmp_path, content):
         ("Fahrer: Müller, Montag\n\nsep=,\n" + CLEAN).encode("cp1252"),
         CLEAN.replace("\n", "\n,,\n\n"),
         CLEAN + "0.2,1,1\n",
+        CLEAN.replace("25\n", "25\0\0\n"),
         '"Left","note","Time ms","Right"\n"4,25","a, b",0,4.5\n0.5,,100,\n,,200,4\n',
     ],
     ids=[
@@ -40,6 +41,7 @@ def read(tmp_path, content):
         "title",
         "blank rows",
         "repeated time",
+        "padded",
         "quoted",
     ],
 )

@@ -92,6 +92,12 @@ def test_ten_bits_in_sixteen_keep_their_grey_levels(camera):
     assert set(camera("y16")[1]) == {256}
 
 
+def test_a_mode_that_the_camera_lacks(camera, capfd):
+    with pytest.raises(subprocess.CalledProcessError):
+        camera("", "h264")
+    assert "VideoError: cannot open camera 77: it has no such mode" in capfd.readouterr().err
+
+
 def test_a_mode_that_is_no_mode():
     with pytest.raises(ValueError, match="1280x720@30"):
         open_video(63, mode="720p/fast")

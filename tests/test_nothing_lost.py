@@ -99,6 +99,14 @@ def test_a_file_that_is_no_calibration_is_left_alone(clip, tmp_path, capsys, con
     assert path.read_text() == content
 
 
+def test_a_run_ends_when_its_only_reader_leaves():
+    process = subprocess.Popen([*COMMAND, "demo", "--jsonl", "-"], stdout=-1, stderr=-1)
+    process.stdout.readline()
+    process.stdout.close()
+    assert b"Summary" not in process.stderr.read()
+    assert process.wait(30) == 1
+
+
 def test_the_frames_thread_writes_nothing(clip, tmp_path, monkeypatch):
     writers = set()
     for owner, name in (os, "fsync"), (LogFile, "write"):

@@ -8,6 +8,7 @@ from scipy.stats import chi2
 
 from edgedrowsy.analysis.scoring import poisson_interval
 from edgedrowsy.cli import main
+from edgedrowsy.io.labels import Labels
 
 LABELS = """file,start,end,kind
 a/drive.csv,20,22,shut
@@ -93,6 +94,13 @@ def test_labels_as_spreadsheets_save_them(fleet, capsys, saved):
 def test_what_cannot_be_scored_names_the_cause(fleet, capsys, labels, options, cause):
     (fleet / "labels.csv").write_text(labels)
     assert cause in score(capsys, fleet, "--labels", fleet / "labels.csv", *options)
+
+
+def test_labels_match_however_a_name_is_spelt_in_unicode(tmp_path):
+    (path := tmp_path / "labels.csv").write_text(
+        "file,start,end,kind\nZoë\xa01.mp4,1,2,shut\n", "utf-8"
+    )
+    assert Labels(path).of(tmp_path, [tmp_path / "Zoe\u0308 1.mp4"]) == [("shut", 1, 2)]
 
 
 @pytest.mark.parametrize("count", [0, 1, 5, 14, 300])

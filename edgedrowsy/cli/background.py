@@ -40,8 +40,6 @@ class Background(Generic[_Item]):
         self._thread.start()
 
     def put(self, item: _Item) -> None:
-        if isinstance(self.error, BrokenPipeError) and not self._live:
-            raise self.error  # Its reader has had enough.
         while len(self._items) >= self._most:
             if self._live:
                 self._dropped = True
@@ -72,9 +70,11 @@ class Background(Generic[_Item]):
             work()
         except Exception as error:  # Whatever it is, the monitoring matters more.
             self._fail(error)
+        except SystemExit:  # The console's answer to a reader that has left.
+            self._fail(BrokenPipeError())
 
     def _fail(self, error: Exception) -> None:
-        if self.error is None and (self._live or not isinstance(error, BrokenPipeError)):
+        if self.error is None and not isinstance(error, BrokenPipeError):
             why = getattr(error, "strerror", None) or error
             complain(f"cannot write {self._name}: {why}. The monitoring goes on.")
         self.error = self.error or error

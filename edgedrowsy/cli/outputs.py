@@ -80,9 +80,8 @@ class Outputs:
         self._writers.append(self._stack.enter_context(closing(writer)))
         return writer
 
-    @property
-    def failed(self) -> bool:
-        return any(writer.error for writer in self._writers)
+    def errors(self) -> list[Exception]:
+        return [writer.error for writer in self._writers if writer.error]
 
     def _add_view(self, arguments: argparse.Namespace, rotation: int, video: Video) -> None:
         import pygame
@@ -134,4 +133,8 @@ def _recording(name: str, live: bool) -> Background[tuple[bytes, float]]:
             opened.append(Recorder(path))
         opened[0].add(*picture)
 
-    return Background(printable(name), write, live, 30, lambda: opened and opened[0].close())
+    def finish() -> None:
+        for recorder in opened:
+            recorder.close()
+
+    return Background(printable(name), write, live, 30, finish)

@@ -29,8 +29,8 @@ def execute(arguments: argparse.Namespace) -> int:
     output_files.refuse_shared_files(files)
     if source.isdecimal() and not os.path.exists(source):
         source = int(source)
-    kept = path and KeptCalibration(path)
-    setup = configuring.setup_of(arguments)._replace(calibration=kept and kept.stored)
+    kept = KeptCalibration(path) if path else None
+    setup = configuring.setup_of(arguments)._replace(calibration=kept.stored if kept else None)
     reading = configuring.reading_of(arguments)
     with Monitor(**setup._asdict()) as monitor, open_source(source, reading) as video:
         return watch(monitor, setup, video, arguments, kept=kept)

@@ -61,7 +61,7 @@ def watch(
     """
     console = open_console(arguments.jsonl)
     panel, summary = Panel(monitor, video), Summary(setup)
-    if is_watched_live(arguments):
+    if heard := is_watched_live(arguments):
         speed = speed or 1.0
     elif not console.is_terminal:
         speed = None
@@ -99,9 +99,12 @@ def watch(
             for sink in outputs.sinks:
                 sink(frame, state)
             shown.put(state)
+            for error in () if heard else outputs.errors():
+                if isinstance(error, BrokenPipeError):  # Its only reader has left.
+                    raise error
             if stop:
                 break
         if kept:
             kept.keep(monitor)
     console.print(summary.render(video.title, video.warning, monitor.latency, bool(stop)))
-    return 128 + stop[0] if stop else int(outputs.failed)
+    return 128 + stop[0] if stop else int(bool(outputs.errors()))

@@ -19,6 +19,7 @@ class Attention:
         aside_deg = th.GAZE_YAW_SHARE * settings.away_yaw_deg
         self.gaze = Road(calibration.gaze_yaw, calibration.gaze_pitch, aside_deg, down_deg)
         self.away: bool | None = None
+        self.road_known = False  # By whichever of the two last decided.
         self.on_road_at = 0.0  # When the eyes were last on it, as far as is known.
         self._yaw = self._pitch = 0.0  # The gaze, smoothed.
         self._gaze_at = self._strayed_at = self._saw_at = -1.0
@@ -31,27 +32,32 @@ class Attention:
 
     def sees(self, face: Face, gaze: Gaze | None, now: float) -> None:
         """The lids are up, or may be: `gaze` is None if the eyes are hidden or the net has none."""
-        self._saw_at = now
-        if gaze is None or not self.gaze.begun or self.head.known > self.gaze.known:
-            away = self.head.is_away(face.yaw, face.pitch)
-            self.away, self._strayed_at = away, now - th.GLANCE_S * away
+        self._saw_at, head = now, self.head
+        # A stored head pose may be all that is known of the road.
+        trusted = gaze is None or not self.gaze.begun or head.known > self.gaze.known
+        away = head.is_away(face.yaw, face.pitch, 0.0 if trusted else -th.EYES_REACH_DEG)
+        if away or gaze is None or not self.gaze.begun:
+            self.away, self._strayed_at, self.road_known = (
+                away,
+                now - th.GLANCE_S * away,
+                head.known,
+            )
         else:
             passed_s, self._gaze_at = now - self._gaze_at, now
             gain = passed_s / (passed_s + th.GAZE_SMOOTHING_S)
             self._yaw = yaw = self._yaw + gain * (gaze[0] - self._yaw)
             self._pitch = pitch = self._pitch + gain * (gaze[1] - self._pitch)
-            away = self.gaze.is_away(yaw, pitch, th.GAZE_BACK_DEG if self.away else 0.0) or (
-                self.head.is_away(face.yaw, face.pitch, -th.EYES_REACH_DEG)
-            )
+            away = self.gaze.is_away(yaw, pitch, th.GAZE_BACK_DEG if self.away else 0.0)
             if not away:
                 self._strayed_at = now
             self.away = away and (self.away or now - self._strayed_at > th.GLANCE_S - SLACK_S)
+            self.road_known = self.gaze.known
         if not away:
             self.on_road_at = now
 
     def cannot_see(self, face: Face, now: float, awake: bool, shut_s: float) -> None:
         """The lids cover the pupils: for a blink, in sleep, or `awake`, to look down or to yawn."""
-        self._strayed_at = now
+        self._strayed_at, self.road_known = now, self.head.known
         if shut_s > self._settings.sleep_s:  # That has had its alert.
             self.on_road_at = now
         margin_deg = 0.0 if shut_s > th.CLOSURE_S else -th.EYES_REACH_DEG

@@ -111,7 +111,7 @@ class Driver:
                 cause,
                 attention.away,
                 now - attention.on_road_at,
-                attention.head.known,
+                attention.road_known,
                 eyes,
                 openness,
                 relative,
@@ -133,7 +133,7 @@ class Driver:
         else:
             lids.miss(now, moving, upright=False, sank=False)
         shut_s, cause = lids.shut(blind is None, self._alert_from_s(moving))
-        known = self._attention.head.known
+        known = self._attention.road_known
         return Behaviour(
             now, 0.0, moving, deserted, failed, blind, False, shut_s, cause, None, 0.0, known
         )

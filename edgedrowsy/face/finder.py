@@ -14,6 +14,7 @@ from edgedrowsy.runtime.netspec import FINDER_HEIGHT, FINDER_PIXELS, FINDER_STRI
 
 _PROPOSE_SCORE = -1.0  # The finder's logit.
 _ACCEPT_SCORE = 3.5  # That plus the tracker's: the two nets are fooled by different things.
+_SAME_SIZE = 1.7  # Head and shoulders taken for a face must not hide the real one within them.
 _SMALLEST_SHARE = 0.11  # Of the frame's shorter side.
 
 # The frame's shorter side in tile pixels. The first finds faces of 12 to 45% of it; the second, 30
@@ -51,7 +52,7 @@ class Finder:
         """
         tiles = _tiles(frame.width, frame.height)
         proposals = self._propose(frame, tiles if turn is None else [tiles[turn % len(tiles)]])
-        candidates = _distinct(filter(wanted, proposals))
+        candidates = _distinct(filter(wanted, proposals), _SAME_SIZE)
         if candidates:
             self._tracker.follow([(frame, track) for track in candidates])
         smallest = _SMALLEST_SHARE * min(frame.width, frame.height)
@@ -82,10 +83,13 @@ class Finder:
         return {Track(*place): score for score, *place in sorted(found, reverse=True)}
 
 
-def _distinct(tracks: Iterable[Track]) -> list[Track]:
-    """The first of each group that overlaps."""
+def _distinct(tracks: Iterable[Track], same_size: float = math.inf) -> list[Track]:
+    """The first of each group that overlaps, and whose heights are within a ratio of `same_size`."""
     kept: list[Track] = []
     for track in tracks:
-        if len(kept) < MOST_CANDIDATES and not any(map(track.overlaps, kept)):
+        if len(kept) == MOST_CANDIDATES:
+            break
+        alike = (k for k in kept if 1 / same_size < k.height / track.height < same_size)
+        if not any(map(track.overlaps, alike)):
             kept.append(track)
     return kept

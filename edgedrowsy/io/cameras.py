@@ -76,7 +76,7 @@ class _Chooser:
             )
         except av.FFmpegError as error:
             if error.errno == errno.EINVAL:
-                raise av.ValueError(errno.EINVAL, "it has no such mode, or is no camera") from None
+                raise av.FFmpegError(errno.EINVAL, "it has no such mode, or is no camera") from None
             raise
         codec = container.streams.video[0].codec_context
         kind = codec.format.name if codec.name == "rawvideo" and codec.format else codec.name

@@ -63,6 +63,8 @@ class Table:
     def _sound_lines(self) -> Iterator[str]:
         for line in self._lines:
             self._read += 1
+            if "\0" in line and line.count(self._delimiter) >= len(self.names) - 1:
+                line = re.sub(r"\0+(?=[,;\t\r\n])", "", line)  # Padding, in fixed-width exports.
             if "\0" in line:
                 self.lost_line, line = self.lost_line or self._read, "\n"
             self.unended = line[-1] not in "\r\n"

@@ -110,11 +110,11 @@ class FileVideo(Video):
                 if shared and packet.pts is not None and packet.time_base:
                     end_s = float((packet.pts + (packet.duration or 0)) * packet.time_base)
                     self._end_s = max(self._end_s, end_s)
-                if packet.stream.index == stream.index:
+                if packet.stream and packet.stream.index == stream.index:
                     try:
                         yield from packet.decode()  # type: ignore[misc]
                     except av.InvalidDataError:
                         self.warning = "some frames are damaged and were skipped"
         except av.FFmpegError as error:
-            if self._container.size - read_bytes > _TRAILER_BYTES:
+            if (self._container.size or 0) - read_bytes > _TRAILER_BYTES:
                 self.warning = f"the rest of it is unreadable ({error.strerror})"

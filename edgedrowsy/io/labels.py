@@ -1,5 +1,6 @@
 """Reads labelled intervals: `file`, `start`, `end` and `kind`."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path, PurePath, PureWindowsPath
@@ -20,6 +21,7 @@ class Episode(NamedTuple):
 
 def _key(path: PurePath) -> _Key:
     """A log answers to its video's labels: neither ending counts."""
+    path = PurePath(unicodedata.normalize("NFKC", str(path)))  # macOS spells accents its own way.
     name = PurePath(path.name.removesuffix(".jsonl") if len(path.suffixes) > 1 else path.name)
     return *path.parent.parts, name.stem
 

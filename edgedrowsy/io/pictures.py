@@ -1,6 +1,6 @@
 """From decoded frames to grey arrays, as a player would show them."""
 
-from fractions import Fraction
+from typing import SupportsFloat
 
 import av
 import numpy as np
@@ -16,7 +16,7 @@ _WIDEST_PIXEL = 4
 class Developer:
     """One stream's. It squares the pixels, and turns or mirrors by the display matrix."""
 
-    def __init__(self, pixel_aspect: Fraction | None = None) -> None:
+    def __init__(self, pixel_aspect: SupportsFloat | None = None) -> None:
         aspect = float(pixel_aspect or 1)
         self._aspect = aspect if 1 / _WIDEST_PIXEL <= aspect <= _WIDEST_PIXEL else 1.0
         self._matrix: list[int] | None = None
@@ -25,7 +25,7 @@ class Developer:
     def develop(self, frame: av.VideoFrame, turn: bool = True) -> NDArray[np.uint8]:
         if self._matrix is None:
             stored = turn and frame.side_data.get("DISPLAYMATRIX")
-            self._matrix = np.frombuffer(bytes(stored), np.int32).tolist() if stored else []  # type: ignore[call-overload]
+            self._matrix = np.frombuffer(bytes(stored), np.int32).tolist() if stored else []
         image = self._gray(frame)
         image.flags.writeable = False  # The decoder may predict later frames from this memory.
         if self._matrix:

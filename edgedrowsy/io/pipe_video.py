@@ -75,7 +75,7 @@ class PipeVideo(Video):
                 if self._closed.is_set():
                     return
         except av.FFmpegError as error:
-            problem = error.strerror
+            problem = str(error.strerror)
             self.warning = f"the rest of it is unreadable ({problem})"
         except VideoError as error:
             problem, count = str(error), 0

@@ -40,7 +40,7 @@ def _drivers(path: str, reading: Reading, count: int, name: str) -> int:
 
 def _face_shown(path: str, reading: Reading, seconds: float) -> tuple[float, int]:
     """How long and how large a face is seen, and the picture's size."""
-    heights, pixels, look_at = [], 0, 0.0
+    heights, pixels, look_at = list[float](), 0, 0.0
     try:
         with FileVideo(path, reading, 1) as video, Monitor(rotation=reading.rotation) as monitor:
             for image, time in takewhile(lambda frame: frame.time < seconds, video):

@@ -21,7 +21,7 @@ TRACKER_HEIGHTS = 1.4  # The crop's side, in face heights.
 TRACKER_OUTPUTS = 13
 
 # Eye net: upright crops around the eyes in, each right eye followed by its left one, mirrored. Its
-# manifest names each eye's outputs, which come in this order; release 0.1.0 has only the first four.
+# manifest names each eye's outputs, which come in this order; release 0.1.0 has the first four.
 EYE_PIXELS = 32
 EYE_SPANS = 0.8  # The crop's side, in eye spans.
 # The eyelid distance in units, a logit, and the eye's centre as fractions of the crop's side.
