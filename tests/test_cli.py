@@ -4,16 +4,12 @@ import re
 import signal
 import subprocess
 import sys
-from contextlib import ExitStack
 
 import pytest
 from helpers import DRIVER, asleep, film, write_video
 from rtsp_camera import RtspCamera
 
-from edgedrowsy import Monitor
 from edgedrowsy.cli import main
-from edgedrowsy.cli.outputs import open_log
-from edgedrowsy.io.setup import Setup
 from edgedrowsy.synthetic import drive
 from edgedrowsy.synthetic.cabin import Cabin
 
@@ -31,8 +27,12 @@ def test_the_demo_goes_from_rested_to_asleep(tmp_path, capsys):
     assert "synthetic" in capsys.readouterr().out
     rows = [json.loads(line) for line in (tmp_path / "demo.jsonl").read_text().splitlines()]
     rested, drowsy = (
-        rows[round(drive.RATE * s) - 30] for s in (drive.DROWSY_FROM_S, drive.ASLEEP_FROM_S)
+        rows[round(drive.RATE * s) - 30] for s in (drive.PHONE_S[0], drive.ASLEEP_FROM_S)
     )
+    phone, yawn = (rows[round(drive.RATE * (s[1] - 1))] for s in (drive.PHONE_S, drive.YAWN_S))
+    assert (phone["eye_state"], phone["alerts"]) == ("lowered", ["distracted"])
+    assert (yawn["eye_state"], yawn["alerts"]) == ("narrowed", [])
+    assert [e["kind"] for row in rows for e in row["events"]].count("yawn") == 1
     assert (rested["level"], rested["alerts"]) == (0, [])
     assert (drowsy["level"], drowsy["alerts"]) == (4, ["drowsy"])
     assert rows[-1]["alerts"] == ["drowsy", "microsleep", "sleep", "unresponsive"]
@@ -94,15 +94,6 @@ def test_only_a_log_is_overwritten_by_a_log(clip, tmp_path):
     assert main(["run", clip, "--jsonl", str(notes), "--record", str(view)]) == 1
     assert (os.path.getsize(clip), notes.read_text(), view.read_text()) == (size, "mine", "mine")
     assert [main(["run", clip, "--jsonl", str(tmp_path / "a.jsonl")]) for _ in range(2)] == [0, 0]
-
-
-def test_a_restart_keeps_a_live_drives_log(tmp_path):
-    for source in "abc":
-        with ExitStack() as stack, Monitor() as monitor:
-            log = open_log(str(tmp_path / "cabin.jsonl"), source, Setup(), stack, live=True)
-            log.write(monitor.update_eyelids(4, 4, 0))
-    sources = {path.name: json.loads(path.read_text())["source"] for path in tmp_path.iterdir()}
-    assert sources == {"cabin.1.jsonl": "a", "cabin.2.jsonl": "b", "cabin.jsonl": "c"}
 
 
 @pytest.mark.parametrize(

@@ -124,6 +124,8 @@ def test_calibration_is_saved_and_restored(monitor, tmp_path):
         "shut_level",
         "road_yaw",
         "road_pitch",
+        "gaze_yaw",
+        "gaze_pitch",
     }
     restored = Monitor(calibration=Calibration.load(path))
     assert restored.calibration == monitor.calibration

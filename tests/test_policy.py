@@ -5,12 +5,12 @@ from helpers import times
 
 from edgedrowsy import AlertSettings, Calibration
 from edgedrowsy.alerts.policy import AlertPolicy
-from edgedrowsy.driver.road import Road
+from edgedrowsy.driver.attention import Attention
 from edgedrowsy.driver.yawns import YawnTimer
 from edgedrowsy.records import Behaviour, Cause
 from edgedrowsy.state import fatigue
 
-AHEAD, AWAY, LOST = {}, {"head_away": True}, {"head_away": None, "blind": Cause.NO_FACE}
+AHEAD, AWAY, LOST = {}, {"away": True}, {"away": None, "blind": Cause.NO_FACE}
 
 
 def drowsy(probability, **more):
@@ -35,7 +35,7 @@ def spans(alert, *spells, settings=None):
 
 
 def test_looks_at_the_phone():
-    assert spans("distracted", (5, AHEAD), (5, AWAY), (5, AHEAD)) == [8.0, 10.5]
+    assert spans("distracted", (5, AHEAD), (5, AWAY), (5, AHEAD)) == [8.0, 12.0]
 
 
 def test_checks_the_mirrors():
@@ -60,7 +60,7 @@ def test_a_face_lost_while_facing_the_road_is_not_distracted():
 
 def test_leaves_the_seat():
     story = (2, AHEAD), (1, AWAY), (20, LOST)
-    assert spans("distracted", *story)[1] == pytest.approx(13.5, abs=0.2)
+    assert spans("distracted", *story)[1] == pytest.approx(15, abs=0.2)
     assert spans("unavailable", *story) == [pytest.approx(12, abs=0.11)]
 
 
@@ -71,20 +71,27 @@ def test_looks_about_at_a_light(speed, raised):
     assert spans("distracted", (5, {**AWAY, "speed_kmh": speed})) == raised
 
 
-def eyes_shut(seconds, down_from_s):
-    return [
-        (0.05, {"shut_s": t, "head_down": t >= down_from_s})
-        for t, _ in times((seconds, 0), rate=20)
-    ]
+KNOWN = {"road_known": True}
 
 
-def test_looks_down_at_the_lap():
-    assert spans("microsleep", *eyes_shut(2.5, down_from_s=0.2), (1, AHEAD)) == []
-    assert spans("sleep", *eyes_shut(4, down_from_s=0.2)) == [3.0]
+def test_ignores_the_warning():
+    story = (5, KNOWN), (8, AWAY | KNOWN), (5, KNOWN)
+    assert spans("unresponsive", *story) == [11.0, 13.5]
+    assert spans("microsleep", *story) == spans("sleep", *story) == []
 
 
-def test_nods_off():
-    assert spans("microsleep", *eyes_shut(2, down_from_s=0.7)) == [1.0]
+def test_nobody_is_unresponsive_for_missing_a_road_that_is_not_known():
+    assert spans("unresponsive", (2, AHEAD), (8, AWAY)) == []
+
+
+def test_answers_the_warning_and_looks_away_again():
+    story = (4, AWAY | KNOWN), (1, KNOWN), (4, AWAY | KNOWN), (3, KNOWN)
+    assert spans("distracted", *story) == [3.0, 11.0]
+    assert spans("unresponsive", *story) == [8.0, 9.5]
+
+
+def test_a_look_away_counts_from_when_the_eyes_left_the_road():
+    assert spans("distracted", (2, AHEAD), (4, {"away": True, "off_road_s": 0.9})) == [4.1]
 
 
 def test_hides_from_the_camera_while_parked():
@@ -126,7 +133,7 @@ def test_settings_that_make_no_sense_are_refused(wrong):
 
 
 def away_s(*spells, calibration=None):
-    road, away = Road(calibration or Calibration(), AlertSettings()), 0
+    road, away = Attention(calibration or Calibration(), AlertSettings()).head, 0
     for now, pose in times(*spells, rate=10):
         if round(10 * now) % 2 == 0:
             road.learn(*pose, now, awake=True)

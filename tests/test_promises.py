@@ -13,6 +13,7 @@ from edgedrowsy.alerts.distraction import Distraction
 from edgedrowsy.alerts.evidence import Evidence
 from edgedrowsy.camera import timeline
 from edgedrowsy.driver import behaviour, closures, thresholds
+from edgedrowsy.driver.attention import Attention
 from edgedrowsy.driver.baseline import Baseline
 from edgedrowsy.driver.lids import Lids
 from edgedrowsy.driver.posture import Posture
@@ -91,6 +92,18 @@ FAULTS = {
         (Road, "learn", forced(Road.learn, awake=True)),
     ),
     "a quick slump is a blink": (stories.slumps_at_once, (Posture, "has_sunk", constant(False))),
+    "only the head can look away": (
+        stories.looks_away_with_the_eyes_alone,
+        (
+            Attention,
+            "sees",
+            lambda self, face, _, now, sees=Attention.sees: sees(self, face, None, now),
+        ),
+    ),
+    "a look down is sleep": (
+        stories.looks_down_until_the_lids_seem_shut,
+        (Lids, "excuse", constant(None)),
+    ),
     "a dead eye decides": (stories.one_eye_stops_blinking, (thresholds, "LONE_S", math.inf)),
     "blinks prove nothing": (
         stories.with_anothers_calibration,

@@ -9,7 +9,7 @@ from needs import lacking
 
 from edgedrowsy import ModelError, Monitor, open_video
 from edgedrowsy.camera.frames import PIXEL_FORMATS
-from edgedrowsy.lab.evaluation import alerts, clips, photos, traces
+from edgedrowsy.lab.evaluation import alerts, clips, gaze, photos, rides, traces
 from edgedrowsy.lab.evaluation.events import onsets
 
 
@@ -39,6 +39,25 @@ def test_eyelids(data):
     assert found["Sunglasses read as hidden"] >= 85
     assert found["Sunglasses raise a closure alert"] <= 1
     assert found["Clear glasses read as hidden"] <= 3
+
+
+def test_gaze(data):
+    found = figures(gaze.evaluate_gaze, data)
+    assert found["Gaze error"] <= 4.5
+    assert min(having(found, "Looks down")) >= 80
+
+
+@pytest.mark.parametrize("ride", ["4 px of shake at 10 Hz", "all at once"])
+def test_real_closures_alert_on_time_in_a_moving_vehicle(data, ride):
+    closures = rides.closures(data)
+    late = [s for c in closures for s in rides.lateness_s("default", c, rides.RIDES[ride])]
+    assert late == pytest.approx([0] * 5, abs=0.2)
+
+
+def test_a_bowed_driver_under_a_fringe_is_tracked(data):
+    states = clips.play(data / "footage" / "cabin" / "006.mp4")
+    assert np.mean([bool(s.face) and s.face.box[0] > 500 for s in states]) > 0.95
+    assert not ever(states) & {"microsleep", "sleep"}
 
 
 @pytest.mark.parametrize("split", ["validation", "test"])

@@ -81,6 +81,7 @@ def test_own_models_learn_and_run(own_data, tmp_path, capsys):
         state = monitor.update(Cabin().film(person), time / 10)
         np.testing.assert_allclose(state.face.eyes, person.eyes, atol=5)
         assert state.eyelids == pytest.approx((gap, gap), abs=1.5)
+        assert state.gaze is None  # Nothing in this data teaches it.
     assert play_lids(Monitor(model=tmp_path), *blinking(60))[-1].level == 0
     assert play_lids(Monitor(model=tmp_path), *SLOW_BLINKS * 20)[-1].level == 4
 

@@ -25,7 +25,7 @@ from helpers import (
 )
 from needs import program
 
-from edgedrowsy import Alert, Monitor
+from edgedrowsy import Alert, EyeState, Gaze, Monitor
 from edgedrowsy.cli import main
 from edgedrowsy.vehicle import can_bus, output, signals
 from edgedrowsy.vehicle.can_bus import CanOutput
@@ -40,16 +40,11 @@ def test_unknown_is_never_zero(monitor):
     tracking, lost = (
         signals.to_signals(s) for s in play_people(monitor, (0.1, [DRIVER]), (0.1, []), rate=10)
     )
-    assert list(tracking.values()) == [None, 0, True, True, False, False]
-    assert list(lost.values()) == [None, None, None, True, False, False]
-    assert list(signals.to_signals(monitor.poll(20)).values()) == [
-        None,
-        None,
-        None,
-        True,
-        False,
-        True,
-    ]
+    ahead = pytest.approx(0, abs=12)
+    assert list(tracking.values()) == [None, 0, True, ahead, ahead, "open", True, False, False]
+    assert list(lost.values()) == [*[None] * 5, "hidden", True, False, False]
+    silent = signals.to_signals(monitor.poll(20))
+    assert list(silent.values()) == [*[None] * 5, "hidden", True, False, True]
 
 
 def until(sender, state, condition):
@@ -206,6 +201,14 @@ def test_can_frames_decode_to_the_state(bus):
         assert status[name.rpartition(".")[2]] == ("unknown" if value is None else value)
     assert (goodbye["IsEnabled"], goodbye["FatigueLevel"]) == (0, "unknown")
     assert [frame["AliveCounter"] for frame in frames[::2]] == list(range(1, len(frames) // 2 + 1))
+
+
+@pytest.mark.parametrize(("gaze", "sent"), [((20.3, -36), (20, -36)), ((-200, 0), (-120, 0))])
+def test_gaze_and_eye_state_go_by_can(bus, gaze, sent):
+    with CanOutput("virtual:cabin") as sender:
+        sender.publish(ASLEEP._replace(gaze=Gaze(*gaze), eye_state=EyeState.LOWERED))
+    status = received(bus)[-4]
+    assert (status["GazeYaw"], status["GazePitch"], status["EyeState"]) == (*sent, "lowered")
 
 
 def send_speed(bus, speed_kmh, counter, damaged=False):

@@ -69,8 +69,8 @@ def watch(
         stop = stack.enter_context(_stop_requests())
         live, drawn = None, time.monotonic()
         if console.is_terminal:
-            live = Live(console=console, auto_refresh=False, redirect_stdout=False)
-            stack.callback(live.stop)
+            live = Live(panel, console=console, auto_refresh=False, redirect_stdout=False)
+            stack.enter_context(live)
 
         def display(state: State) -> None:
             nonlocal drawn, note
@@ -82,8 +82,7 @@ def watch(
             if live:
                 panel.add(state)
                 if time.monotonic() - drawn > _REDRAW_S:
-                    live.start()
-                    live.update(panel, refresh=True)
+                    live.refresh()
                     drawn = time.monotonic()
 
         outputs = Outputs(arguments, setup, video, stack)

@@ -14,8 +14,7 @@ from edgedrowsy.driver.posture import Posture
 from edgedrowsy.driver.yawns import YawnTimer
 from edgedrowsy.records import Behaviour, Camera, Cause, EyeState, Measurement, make
 
-_EXTERNAL, _FROZEN = Camera.EXTERNAL, Camera.FROZEN
-_EYES_SHUT, _DROOPING = Cause.EYES_SHUT, Cause.LIDS_DROOPING
+_EXTERNAL, _FROZEN, _EYES_SHUT = Camera.EXTERNAL, Camera.FROZEN, Cause.EYES_SHUT
 _OPEN, _LOWERED, _NARROWED, _SHUT, _HIDDEN = EyeState
 
 
@@ -80,8 +79,10 @@ class Driver:
         if lids.droop.since is not None or lids.closure.since is not None:
             shut_s, cause = lids.shut(pair is not None, self._alert_from_s(moving))
 
-        if not (lids.up or pair is None or lids.excused):  # A droop is open until it has lasted.
-            eyes = _SHUT if lids.covered or cause is _DROOPING else _OPEN
+        # Lids that flicker within a closure show nothing, and a droop is open until it has lasted.
+        covered = pair is not None and (lids.covered or shut_s > th.CLOSURE_S)
+        if not (lids.up or pair is None or lids.excused):
+            eyes = _SHUT if covered else _OPEN
 
         attention = self._attention
         if face is None:
@@ -93,7 +94,7 @@ class Driver:
                 if moving and lids.closure.since is None:
                     blinking = lids.life.blinkless_s < th.LESSON_AFTER_BLINK_S
                     attention.learn(face, gaze if lids.up else None, now, awake and blinking)
-            if pair is not None and (lids.covered or eyes is _SHUT):
+            if covered:
                 attention.cannot_see(face, now, lids.excused, shut_s)
             else:
                 attention.sees(face, gaze, now)

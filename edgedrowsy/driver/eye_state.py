@@ -20,7 +20,9 @@ STATES = EyeState.OPEN, EyeState.LOWERED, EyeState.NARROWED, EyeState.SHUT  # As
 _MEMORY_S = 1.5  # So that a talker who falls asleep is soon a sleeper.
 _LOOKS_MEMORY_S = 0.4
 _LEAST_CHANCE, _LEAST_STIR = 1e-3, 0.01
-_SETTLED = 1.0  # A logit: by how much another state must lead to replace the present one.
+# Logits by which another state must lead to replace the present one. Shut is the first guess, so
+# it has no lead until it has lasted; from then on a nod must not turn a sleeper into a reader.
+_SETTLED, _ASLEEP, _ASLEEP_AFTER_S = 1.0, 3.0, 1.1
 _OPEN, _LOWERED, _NARROWED, _SHUT = STATES
 
 
@@ -43,8 +45,10 @@ class Spell:
         self._openness += gain * (openness - self._openness)
         self._mouth = seen.mouth or 0.0
         if seen.stir is not None:
+            face, (right, left) = seen.face, seen.face.eyes
+            x, y = ((right[axis] + left[axis]) / max(*face.box[2:], 1.0) for axis in (0, 1))
             stirs = (math.log(stir + _LEAST_STIR) + 2 for stir in seen.stir)
-            self._moves.append((now, *stirs, self._mouth, seen.face.yaw, seen.face.pitch))
+            self._moves.append((now, *stirs, self._mouth, face.yaw, face.pitch, x, y))
         while self._moves and self._moves[0][0] < now - _MEMORY_S:
             self._moves.popleft()
 
@@ -53,8 +57,8 @@ class Spell:
 
     def movement(self) -> list[float]:
         if len(self._moves) < 2:
-            return [10 * self._mouth, *[0.0] * 9]
-        times, *stirs, mouth, yaw, pitch = zip(*self._moves, strict=True)
+            return [10 * self._mouth, *[0.0] * 10]
+        times, *stirs, mouth, yaw, pitch, x, y = zip(*self._moves, strict=True)
         seconds, levels = times[-1] - times[0], [fmean(stir) for stir in stirs]
         return [
             10 * fmean(mouth),
@@ -66,7 +70,15 @@ class Spell:
             math.log1p(0.3 * (_path(yaw) - abs(yaw[-1] - yaw[0])) / seconds),
             math.log1p(0.3 * (max(yaw) - min(yaw))),
             math.log1p(0.3 * _path(pitch) / seconds),
+            math.log1p(
+                60 * math.hypot(_jolts(x), _jolts(y))
+            ),  # The vehicle's, which blur the face.
         ]
+
+
+def _jolts(places: Sequence[float]) -> float:
+    steps = [after - before for before, after in pairwise(places)]
+    return _path(steps) / max(len(steps) - 1, 1)
 
 
 def _path(values: Sequence[float]) -> float:
@@ -109,7 +121,7 @@ class EyeStates:
 
     def __init__(self, net: EyeStateNet | None) -> None:
         self._net, self._spell = net, Spell()
-        self._state, self._judged_at = _OPEN, -math.inf
+        self._state, self._judged_at, self._awake_at = _OPEN, -math.inf, 0.0
 
     def up(self, looks: Sequence[float] | None) -> EyeState:
         """For lids that are not even drooping, which needs no history."""
@@ -128,7 +140,10 @@ class EyeStates:
         self._spell.add(seen, openness, now, frame_s)
         if seen.stir is not None or now - self._judged_at > 0.11:
             logits, self._judged_at = self._net.logits(self._spell), now
-            if not begins and self._state is not _SHUT:  # Shut needs no lead to be overturned.
-                logits[STATES.index(self._state)] += _SETTLED
+            if begins or self._state is not _SHUT:
+                self._awake_at, lead = now, _SETTLED * (not begins)
+            else:
+                lead = _ASLEEP * (now - self._awake_at > _ASLEEP_AFTER_S)
+            logits[STATES.index(self._state)] += lead
             self._state = STATES[logits.index(max(logits))]
         return self._state

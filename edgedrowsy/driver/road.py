@@ -28,8 +28,11 @@ class Road:
         """With a margin, away begins that much nearer the road."""
         away = self._beyond(yaw - self._yaw.value, pitch - self._pitch.value, margin_deg)
         if away and not self.known:
-            # The driver may have begun by looking aside, so facing the camera passes for now.
-            return self.begun and self._beyond(yaw, pitch, margin_deg)
+            # The driver may have begun by looking aside, so facing the camera passes for now;
+            # unless they have been looking that way all along.
+            steady = self._agreed >= th.STEADY_SAMPLES
+            plausible = steady and not self._beyond(self._yaw.value, self._pitch.value)
+            return self.begun and (plausible or self._beyond(yaw, pitch, margin_deg))
         return away
 
     def learn(self, yaw: float, pitch: float, now: float, awake: bool) -> None:

@@ -67,7 +67,7 @@ STILL_SAMPLE_S, STILL_UNITS, STILL_GAIN, STILL_SHARE = 0.19, 0.004, 0.2, 0.3
 # --- The gaze ---
 GAZE_SMOOTHING_S = 0.06
 GLANCE_S = 0.25  # Lids on their way through a blink read as a look down, but for less than this.
-GAZE_YAW_SHARE = 0.85  # Of `away_yaw_deg`, since the net reads wide looks small.
+GAZE_YAW_SHARE = 0.85  # Of `away_yaw_deg`. The rest is room for the net's error.
 GAZE_BACK_DEG = 4.0  # About the net's error: a look at the very limit must not flicker.
 EYES_REACH_DEG = 15.0  # With the head this far past its limit, the gaze cannot be on the road.
 
@@ -75,7 +75,7 @@ EYES_REACH_DEG = 15.0  # With the head this far past its limit, the gaze cannot 
 POSE_SAMPLE_S = 0.19
 ROAD_SAMPLES = 600  # Two minutes.
 FIRST_POSE_SAMPLES = 25  # The first pose's weight, so that a slow first turn cannot move the road.
-CONFIRMED_SAMPLES = 50  # That agree with the road: ten seconds.
+STEADY_SAMPLES, CONFIRMED_SAMPLES = 8, 50  # That agree with the road: for 1.6 s, and for ten.
 # Nobody drives this long without facing the road, so the camera or the first guess was off. The
 # longer the pose has held, the longer it takes to give it up.
 RELEARN_S = 20.0, 90.0

@@ -84,7 +84,7 @@ class Finder:
 
 
 def _distinct(tracks: Iterable[Track], same_size: float = math.inf) -> list[Track]:
-    """The first of each group that overlaps, and whose heights are within a ratio of `same_size`."""
+    """The first of each group that overlaps, with heights within a ratio of `same_size`."""
     kept: list[Track] = []
     for track in tracks:
         if len(kept) == MOST_CANDIDATES:

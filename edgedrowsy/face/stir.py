@@ -18,18 +18,20 @@ _EVERY_S, _STALE_S = 0.09, 0.45
 
 _AXIS = np.linspace(-1, 1, _PIXELS, dtype=np.float32)
 _X, _Y = (axis.ravel() for axis in np.meshgrid(_AXIS, _AXIS))
+_APART = np.subtract.outer(*[np.arange(_PIXELS, dtype=np.float32)] * 2)
 _SLOPE = np.asarray(np.gradient(np.eye(_PIXELS, dtype=np.float32), axis=0))
 _FACE = (np.abs(_X) < 0.72) & (np.abs(_Y) < 0.9)  # Beyond it, the road may rush by.
 _MOUTH = ((_Y > -0.15) & (np.abs(_X) < 0.55))[_FACE]
 _NOISE_GAIN = 30.0  # Roughly, from noise to the median square of its fourth differences.
 
 
-def _blur(pixels: float) -> NDArray[np.float32]:
-    weights = np.exp(-0.5 * ((_AXIS - _AXIS[:, None]) * (_PIXELS - 1) / (2 * pixels)) ** 2)
+def _blur(pixels: float, shift: float = 0.0) -> NDArray[np.float32]:
+    weights = np.exp(-0.5 * ((_APART + shift) / pixels) ** 2)
     return weights / weights.sum(axis=1, keepdims=True)
 
 
-_FINE, _COARSE = _blur(0.6), _blur(2.0)  # Finer detail is mostly noise, and coarser mostly light.
+_FINE, _COARSE = 0.7, _blur(2.0)  # Finer detail is mostly noise, and coarser mostly light.
+_SMOOTH, _MOST_SLIP = _blur(1.2), 3.0
 
 
 class StirWatch:
@@ -46,8 +48,21 @@ class StirWatch:
         return None if before is None or passed_s > _STALE_S else stir(before, crop)
 
 
+def _slip(before: NDArray[np.float32], after: NDArray[np.float32]) -> list[float]:
+    """How far the second crop lies across and down from the first, roughly."""
+    mean, change = _SMOOTH @ np.array([0.5 * (before + after), after - before]) @ _SMOOTH.T
+    slopes = np.array([mean @ _SLOPE.T, _SLOPE @ mean]).reshape(2, -1)[:, _FACE]
+    slip = np.linalg.solve(slopes @ slopes.T + 1e-3 * np.eye(2), -slopes @ change.ravel()[_FACE])
+    return slip.clip(-_MOST_SLIP, _MOST_SLIP).tolist()
+
+
 def stir(before: NDArray[np.float32], after: NDArray[np.float32]) -> Stir:
-    pair = _FINE @ np.array([0.5 * (before + after), after - before]) @ _FINE.T
+    x, y = _slip(before, after)
+    first, second = (
+        _blur(_FINE, half * y) @ crop @ _blur(_FINE, half * x).T
+        for crop, half in ((before, -0.5), (after, 0.5))
+    )
+    pair = np.array([0.5 * (first + second), second - first])
     mean, change = pair - _COARSE @ pair @ _COARSE.T
     across, down = mean @ _SLOPE.T, _SLOPE @ mean
     bends = np.array([across @ _SLOPE.T, _SLOPE @ down, _SLOPE @ across]).reshape(3, -1)

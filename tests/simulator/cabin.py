@@ -10,6 +10,8 @@ import numpy as np
 
 from edgedrowsy.camera.frames import Frame
 from edgedrowsy.face.track import Track
+from edgedrowsy.records import Gaze
+from edgedrowsy.runtime.netspec import EYE_LOOKS
 
 WIDTH, HEIGHT = 640, 360
 _PIXELS = np.zeros((HEIGHT, WIDTH), np.uint8)
@@ -24,6 +26,8 @@ class Person:
     eyelids: tuple = (4.5, 4.5)
     yaw: float = 0.0
     pitch: float = 0.0
+    glance: tuple = (0.0, 0.0)  # The eyes' turn within the head.
+    low_look: str = "shut"  # What the eye net takes low lids for.
 
 
 class Scene(Frame):
@@ -47,7 +51,8 @@ class Scene(Frame):
         return self.serial
 
     def thumbnail(self, pixels, x, y, side, roll):
-        return min(self.people, key=lambda p: math.hypot(p.x - x, p.y - y)).portrait
+        nearest = min(self.people, key=lambda p: math.hypot(p.x - x, p.y - y))
+        return nearest.portrait[:pixels, :pixels]
 
 
 def _near(one, other, reach):
@@ -61,6 +66,19 @@ def _fit(track, person):
     for eye, side in zip(track.eyes, (-0.5, 0.5), strict=True):
         eye.x, eye.y = person.x + side * track.span, person.y - 0.1 * person.height
     return track
+
+
+def _describe(person):
+    seen = [distance for distance in person.eyelids if distance is not None]
+    if not seen:
+        return None, None
+    low = sum(distance < 2.4 for distance in seen) / len(seen)
+    chances = {"open": 1 - low, person.low_look: low}
+    # As with the real net, lids that are low read as a look down, whatever the reason.
+    gaze = Gaze(
+        person.yaw + person.glance[0], person.pitch + person.glance[1] - 35 * (max(seen) < 1)
+    )
+    return gaze, tuple(chances.get(look, 0.0) for look in EYE_LOOKS)
 
 
 class Nets:
@@ -93,6 +111,7 @@ class Nets:
             track.eyes[0].distance, track.eyes[1].distance = (
                 person.eyelids if person else [None] * 2
             )
+            track.gaze, track.looks = _describe(person) if person else (None, None)
             found.append(person is not None and not track.fresh)
         return found
 

@@ -108,14 +108,18 @@ class Drive:
         while self._awake and self._awake[0][0] < t - 10:
             self._awake_s -= self._awake.popleft()[1]
         moving = self.speed_kmh is None or self.speed_kmh >= 10
+        warned = state.alerts and any(
+            alert in _WARNINGS and cause != "warning_ignored"
+            for alert, (_, cause) in state.reasons.items()
+        )
         if moving and t > 10.5 and self._awake_s < 1 - self.interval:
-            assert state.alerts & _WARNINGS, f"silent at {t:.2f} s: {state}"
+            assert warned, f"silent at {t:.2f} s: {state}"
 
         if blinking:
             self._awake_since = t if t - self._awake_at > 0.5 else self._awake_since
             self._awake_at = t
             if t - self._awake_since > 30:
-                assert not state.alerts & _WARNINGS, f"stuck at {t:.2f} s: {state}"
+                assert not warned, f"stuck at {t:.2f} s: {state}"
 
         if state.face and t > self.seated_at and state.status != "camera_fault":
             x, _, width, height = state.face.box

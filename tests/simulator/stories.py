@@ -121,6 +121,70 @@ def one_eye_stops_blinking(drive):
     wakes(drive, 30)
 
 
+def _attends(drive):
+    """Long enough for earlier glances to have left the count."""
+    wakes(drive, 32)
+    assert not drive.state.alerts & {"distracted"}
+
+
+def looks_away_with_the_eyes_alone(drive):
+    _attends(drive)
+    drive.driver.glance = drive.dice.choice([(35, 0), (-35, 0), (0, -35)])
+    played = drive.play(8)
+    assert on(played, "distracted", 3 + late_s(drive))
+    assert on(played, "unresponsive", 6 + late_s(drive))
+    assert never(played, {"microsleep", "sleep"})
+    drive.driver.glance = 0, 0
+    played = drive.play(4)
+    assert on([(t, s) for t, s in played if t < 1.9 - drive.interval], "distracted", 0)
+    assert never([(t, s) for t, s in played if t > 1.2], {"unresponsive"})
+    _attends(drive)
+
+
+def turns_the_head_and_keeps_the_eyes_on_the_road(drive):
+    _attends(drive)
+    drive.driver.yaw, drive.driver.glance = 35, (-35, 0)
+    assert never(drive.play(6), {"distracted"})
+    drive.driver.yaw, drive.driver.glance = 0, (0, 0)
+
+
+def looks_down_until_the_lids_seem_shut(drive):
+    _attends(drive)
+    drive.driver.low_look = drive.dice.choice(["lowered", "narrowed"])
+    played = drive.play(14, 0.0)
+    assert on(played, "distracted", 3 + late_s(drive))
+    assert on(played, "unresponsive", 6 + late_s(drive))
+    assert never(played, {"microsleep", "sleep"})
+    drive.driver.low_look = "shut"
+    _attends(drive)
+
+
+def the_net_cannot_make_up_its_mind(drive):
+    """Doubt may change the alert's name, but 3 s off the road is never silent."""
+    _attends(drive)
+    period, phase = drive.dice.uniform(0.2, 5), drive.dice.random()
+
+    def lids(t):
+        drive.driver.low_look = "shut" if (t / period + phase) % 1 < 0.5 else "lowered"
+        return 0.0
+
+    played = drive.play(8, lids)
+    assert all(s.alerts & {"distracted", "sleep"} for t, s in played if t > 3 + late_s(drive))
+    drive.driver.low_look = "shut"
+    _attends(drive)
+
+
+def falls_asleep_over_the_phone(drive):
+    _attends(drive)
+    drive.driver.low_look = "lowered"
+    drive.play(drive.dice.uniform(1.2, 5), 0.0)
+    drive.driver.low_look = "shut"
+    played = drive.play(6, 0.0)
+    assert on(played, "microsleep", 1 + late_s(drive))
+    assert on(played, "sleep", 3 + late_s(drive))
+    _attends(drive)
+
+
 # --- Never stuck ---
 
 
@@ -368,6 +432,11 @@ STORIES = (
 STORIES_WITH_FRAMES = (
     slumps_at_once,
     stays_slumped,
+    looks_away_with_the_eyes_alone,
+    turns_the_head_and_keeps_the_eyes_on_the_road,
+    looks_down_until_the_lids_seem_shut,
+    the_net_cannot_make_up_its_mind,
+    falls_asleep_over_the_phone,
     puts_on_dark_glasses,
     passenger_leans_across,
     passenger_gets_in_and_the_driver_slumps,

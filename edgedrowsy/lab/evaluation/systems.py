@@ -2,26 +2,24 @@
 
 import hashlib
 import json
-import tempfile
 from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
-from edgedrowsy import Alert, Monitor
+from edgedrowsy import Alert, AlertSettings, Calibration
+from edgedrowsy.drowsiness.stream import TemporalModel
+from edgedrowsy.judging import Judge
 from edgedrowsy.lab.data import pvt
 from edgedrowsy.lab.data.pvt import Fold, Recording
-from edgedrowsy.lab.evaluation.events import onsets
 from edgedrowsy.lab.evaluation.folds import SCORES, Results, System
 from edgedrowsy.lab.evaluation.source_digest import source_digest
-from edgedrowsy.lab.evaluation.traces import play_trace
 from edgedrowsy.lab.training import drowsiness_fit, drowsiness_model
 from edgedrowsy.lab.training.drowsiness_fit import Recipe
 from edgedrowsy.lab.training.drowsiness_net import DrowsinessNet
 from edgedrowsy.lab.training.paper import svm_proxy, temporal_fit
 from edgedrowsy.lab.training.replay import DISTORTIONS, Trace
-from edgedrowsy.runtime import model_folder
+from edgedrowsy.runtime.backends.cpu import CpuBackend
 
 DROWSY_ALERTS = "drowsy alerts"  # How many in each of the test subject's recordings.
 
@@ -116,9 +114,14 @@ def default_system(recordings: Sequence[Recording], minute_only: bool, scores_on
 
 
 def _drowsy_alerts(net: DrowsinessNet, recordings: Sequence[Recording]) -> np.ndarray:
-    with tempfile.TemporaryDirectory() as folder:
-        model_folder.save(Path(folder), "drowsiness", drowsiness_model.to_model(net), {})
-        model_folder.complete(Path(folder))
-        monitor = Monitor(model=folder)
-    plays = (play_trace(monitor, Trace.steady(r.eyelids)) for r in recordings)
-    return np.array([len(onsets(states, Alert.DROWSY)) for states in plays])
+    """By judging alone, so that no change to seeing outdates the folds."""
+    temporal, counts = TemporalModel(drowsiness_model.to_model(net), CpuBackend(), 1), []
+    for recording in recordings:
+        judge, count = Judge(lambda: temporal.new_stream(0), AlertSettings(), Calibration()), 0
+        for seen in Trace.steady(recording.eyelids).measurements():
+            doing = judge.observe(seen)
+            if judge.stream.waiting:
+                temporal.advance([judge.stream])
+            count += Alert.DROWSY in judge.conclude(seen, doing).raised
+        counts.append(count)
+    return np.array(counts)

@@ -96,7 +96,7 @@ def _label(face: FacePhoto, side: int) -> _Label | None:
         return "exact", gap, gap, ("open",) if gap > _PLAINLY_OPEN else _NOT_SHUT
     if turned_away > 45 or math.isnan(rough):
         return None
-    if rough > _PLAINLY_OPEN:
+    if rough > _PLAINLY_OPEN and face.states != _NOT_SHUT:  # The mesh may open lids that are low.
         return "rough", rough - 0.7, rough + 0.7, _NOT_SHUT
     return "rough", 0.0, rough + 0.7, ()
 

@@ -14,10 +14,10 @@ from edgedrowsy.runtime import model_folder
 # For each state, its weight among spells of low lids, and what the face does in it. Sleepers are
 # rarer than this, but missing one costs more. People read in silence, and a few sleepers mutter.
 _MIX = {
-    "open": (0.04, {"still": 0.6, "talking": 0.4}),
-    "lowered": (0.33, {"still": 0.3, "talking": 0.7}),
-    "narrowed": (0.15, {"still": 0.2, "talking": 0.5, "yawning": 0.3}),
-    "shut": (0.48, {"still": 0.995, "talking": 0.005}),
+    "open": (0.02, {"still": 0.3, "talking": 0.7}),
+    "lowered": (0.33, {"still": 0.1, "talking": 0.9}),
+    "narrowed": (0.15, {"still": 0.06, "talking": 0.54, "yawning": 0.4}),
+    "shut": (0.5, {"still": 0.995, "talking": 0.005}),
 }
 _STEPS, _BATCH = 2500, 2000
 _LOOKS_NOISE = 0.15  # Those of the examples are few, and an unseen face may be misread.

@@ -24,8 +24,8 @@ from edgedrowsy.runtime.netspec import EYE_PIXELS as PIXELS
 
 # Pairs of each kind in a batch. Kinds that the data lacks are left out.
 _MIX = {
-    **{"exact": 42, "shut": 16, "rough": 13, "infrared": 13, "hidden": 12},
-    **{"gaze": 27, "lowered": 10, "narrowed": 3, "rendered": 17},
+    **{"exact": 42, "shut": 27, "rough": 9, "infrared": 21, "hidden": 9},
+    **{"gaze": 17, "lowered": 9, "narrowed": 2, "rendered": 18},
 }
 _COVERED, _NO_EYE = 5, 1
 _UNLIKE = 0.12  # The share of pairs whose eyes are edited apart: a wink, a palsy, a hand.

@@ -41,16 +41,12 @@ class FinderTask:
         return self._lighting(tiles, blur=0.6), targets
 
     def _close_up(self, tile: np.ndarray, target: np.ndarray) -> None:
-        """A whole frame in a corner of its tile. Half the time, a face fills it."""
+        """A face that fills the frame, which then fills only a corner of its tile."""
         dice = self._dice
         tile[:] = collage.scene_view(self._scenes, PIXELS, dice)
-        rows, columns = 52, dice.choice((52, 69, 92))
-        least, most = (36, FINDER_HEIGHTS[1]) if dice.random() < 0.5 else (FINDER_HEIGHTS[0], 30)
-        height = dice.uniform(least, most)
-        x, y = (
-            side / 2 + max(side - height, 12) * dice.uniform(-0.5, 0.5) for side in (columns, rows)
-        )
-        self._paste(tile, target, x, y, height)
+        rows, columns = 52, dice.choice((52, 52, 69, 92))
+        x, y = columns * dice.uniform(0.35, 0.65), rows * dice.uniform(0.4, 0.6)
+        self._paste(tile, target, x, y, dice.uniform(36, FINDER_HEIGHTS[1]))
         tile[rows:] = tile[:, columns:] = np.nan
 
     def _compose(self, tile: np.ndarray, target: np.ndarray) -> None:

@@ -14,6 +14,7 @@ from edgedrowsy.lab.training.tracker_task import TrackerTask
 from edgedrowsy.runtime import model_folder
 
 _RATE, _WARM_RATE = 4e-3, 2.5e-3
+_WARM_STEPS = 11_000  # A shorter run could not make up for what the full rate undoes.
 
 
 def train(
@@ -38,6 +39,7 @@ def train(
         inputs = np.concatenate([task.batch()[0] for _ in range(4)])
         warm_start.load(net, graph, torch.from_numpy(inputs))
         training["started_from_sha256"] = model_folder.digest(graph)
-    net = fit(net, task, steps, _WARM_RATE if graph else _RATE, report)
+    rate = _WARM_RATE * min(steps / _WARM_STEPS, 1) if graph else _RATE
+    net = fit(net, task, steps, rate, report)
     checkpoints.save_image_net(output, name, net, settings, training)
     torch.save(net.state_dict(), output / f"{name}.pt")

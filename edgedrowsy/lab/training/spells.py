@@ -33,6 +33,7 @@ Film = Iterable[tuple[np.ndarray, float]]
 Examples = dict[str, list[list[float]]]
 
 _SPELL_S = 1.9
+_LOW = "lowered", "narrowed", "shut"
 _RATES = 5, 7.5, 10, 10, 10
 _FOLDERS = {"talking": "talking", "blinks": "still"}  # What the people in each are doing.
 _RENDERED_FILMS, _RENDERED_STILLS, _RIDES = 180, 1000, 6
@@ -69,7 +70,9 @@ class Observer:
                 table = photos.face_table(self._data, "validation", name)
                 for face in photos.load_faces(self._data, table, name):
                     states = ("shut",) if (face.gaps == 0).all() else face.states
-                    if len(states) == 1:
+                    if face.mouth > th.MOUTH_WIDE:
+                        yield self._framed(face), "yawning"
+                    elif len(states) == 1:
                         yield self._framed(face), states[0]
 
     def _framed(self, face: photos.FacePhoto) -> np.ndarray:
@@ -83,7 +86,7 @@ class Observer:
     def looks(self) -> Examples:
         """By eye state, for eyes whose lids count as down."""
         rendered = stills.faces(self._data, _RENDERED_STILLS, self._seed + 1, "validation")
-        shown = [(image, state, _RIDES) for image, state in self._photos() if state != "open"]
+        shown = [(image, state, _RIDES) for image, state in self._photos() if state in _LOW]
         shown += [(image, str(row["eye_state"]), 1) for image, row in rendered]
         examples = defaultdict(list)
         for image, state, rides in shown:
@@ -107,6 +110,8 @@ class Observer:
                     spell, start = Spell(), seen.time
                 spell.add(seen, 0.0, seen.time, 0.1)
                 examples[kind].append(spell.movement())
+        # Until the mouth is seen to be open, a yawn cannot be told from a sleeper.
+        examples["yawning"] = [row for row in examples["yawning"] if row[0] > 10 * th.MOUTH_OPEN]
         return dict(examples)
 
     def _filmed(self) -> Iterator[tuple[str, Film]]:
@@ -126,11 +131,12 @@ class Observer:
 
     def _sagging(self) -> Iterator[tuple[str, Film]]:
         for image, state in self._photos():
-            if state == "shut":
-                yield "still", self._ridden(self._jaw_sags(image))
+            if state in ("shut", "yawning"):
+                kind = "still" if state == "shut" else state
+                yield kind, self._ridden(self._jaw_sags(image))
                 # An encoder may repeat a sleeper's picture, or leave it very little noise.
                 calm = Ride(noise=self._dice.choice((0, 0.3, 1)))
-                yield "still", self._ridden([(image, t) for t in self._times(1.3)], calm)
+                yield kind, self._ridden([(image, t) for t in self._times(1.3)], calm)
 
     def _jaw_sags(self, image: np.ndarray) -> Film:
         """All below the nose slides down, slowly."""
@@ -145,11 +151,10 @@ class Observer:
         crowd = stills.people(renderer, self._data, "validation", self._dice)
         for number, (person, backdrop) in enumerate(islice(crowd, _RENDERED_FILMS)):
             yawns = number % 5 == 0
-            moments = list(self._acted(yawns))
-            yield (
-                "yawning" if yawns else "still",
-                self._ridden([(renderer.draw(person, at, backdrop).image, t) for at, t in moments]),
-            )
+            film = [(renderer.draw(person, at, backdrop).image, t) for at, t in self._acted(yawns)]
+            held = [(film[-1][0], time) for _, time in film]
+            for shown, ride in (film, None), (held, Ride(noise=1.0) if yawns else None):
+                yield "yawning" if yawns else "still", self._ridden(shown, ride)
 
     def _acted(self, yawns: bool) -> Iterator[tuple[Look, float]]:
         """A head that nods, lolls and is jolted, with a jaw that sags or yawns."""

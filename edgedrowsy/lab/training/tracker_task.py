@@ -18,7 +18,7 @@ from edgedrowsy.lab.training.lighting import Lighting
 from edgedrowsy.runtime.netspec import TRACKER_HEIGHTS, TRACKER_OUTPUTS, crop_affine
 from edgedrowsy.runtime.netspec import TRACKER_PIXELS as PIXELS
 
-_FACES, _SCENES, _MISFRAMED = 124, 60, 8
+_FACES, _SCENES, _MISFRAMED = 100, 86, 6
 _WEIGHTS = torch.tensor([4, 4, 1, 1.5, 1.5, 6, 6, 6, 6, 1.5, 1.5, 10])
 
 _View = tuple[np.ndarray, float, float, float, float]  # A scene, x, y, signed side, roll.
@@ -30,7 +30,8 @@ class TrackerTask:
     def __init__(
         self, sets: Iterable[Sequence[FacePhoto]], scenes: Sequence[np.ndarray], seed: int
     ) -> None:
-        self._scenes, self._dice = scenes, random.Random(seed)
+        # Scenes are few, and are soon learnt by heart; their negatives hold new shapes.
+        self._scenes, self._dice = [*scenes, *(~scene for scene in scenes)], random.Random(seed)
         self._crowd = collage.Crowd(sets, self._dice)
         self._lighting = Lighting(PIXELS, seed)
         self._views: list[_View] = []
@@ -139,7 +140,7 @@ class TrackerTask:
         errors = functional.smooth_l1_loss(
             output[:, 1:], target[:, 1:].nan_to_num(), reduction="none", beta=0.01
         )
-        return 2 * present + 12 * masked_mean(errors * _WEIGHTS, target[:, 1:].isfinite())
+        return 4 * present + 12 * masked_mean(errors * _WEIGHTS, target[:, 1:].isfinite())
 
     def _mine(self, outputs: list[list[float]]) -> None:
         """Keep what looked like a face, framed as the tracker would frame it on its next look."""
