@@ -13,7 +13,7 @@ from edgedrowsy.runtime.backends import Runner
 from edgedrowsy.runtime.netspec import FINDER_HEIGHT, FINDER_PIXELS, FINDER_STRIDE, MOST_CANDIDATES
 
 _PROPOSE_SCORE = -1.0  # The finder's logit.
-_ACCEPT_SCORE = 3.5  # That plus the tracker's: the two nets are fooled by different things.
+_ACCEPT_SCORE = 4.0  # That plus the tracker's: the two nets are fooled by different things.
 _SAME_SIZE = 1.7  # Head and shoulders taken for a face must not hide the real one within them.
 _SMALLEST_SHARE = 0.11  # Of the frame's shorter side.
 
