@@ -96,11 +96,11 @@ def test_a_warm_start_computes_what_its_graph_did(name):
 def test_the_eye_state_net_learns_that_sleepers_keep_still(monkeypatch):
     monkeypatch.setattr(eye_state_fit, "_STEPS", 200)
     alike = dict.fromkeys(("open", "lowered", "narrowed", "shut"), [[0.0] * 4])  # noqa: RUF024
-    moves = {"still": [[0.0] * 11], "talking": [[1.0] * 11], "yawning": [[-1.0] * 11]}
+    moves = {"still": [[0.0] * 11] * 6, "talking": [[0.0, *[2.0] * 10]], "yawning": [[2.0] * 11]}
     weights = eye_state_fit.fit(alike, moves, seed=0)
     assert EyeStateNet.of({"eye_state": weights})
     looks = _run(weights["looks"], [0.0] * 4)
-    verdicts = [np.argmax(np.add(looks, _run(weights["movement"], m))) for (m,) in moves.values()]
+    verdicts = [np.argmax(np.add(looks, _run(weights["movement"], m))) for m, *_ in moves.values()]
     assert verdicts == [3, 1, 2]
 
 

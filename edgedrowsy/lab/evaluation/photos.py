@@ -127,8 +127,15 @@ def evaluate_eyelids(data: Path, model: str, split: str) -> Iterator[Figure]:
     yield from percent(
         f"cew eyes under {SHUT_UNITS} units", read(_in_folder(table, "cew")) < SHUT_UNITS
     )
-    shut = [state.eye_state for state in _last_states(monitor, data, _in_folder(table, "cew"))]
-    yield from percent("cew faces with the eye state shut", [state == "shut" for state in shut])
+    images = (photos.read_gray(data / "faces" / f) for f in _in_folder(table, "cew")["file"])
+    drives = [show(monitor, image, frames=13, rate=10) for image in images]
+    yield from percent(
+        "cew faces with the eye state shut", [d[2].eye_state == "shut" for d in drives]
+    )
+    yield from percent(
+        "cew faces, held for 1.2 s, raise a closure alert",
+        [bool(onsets(d, "microsleep")) for d in drives],
+    )
     yield from _infrared(data, model, split)
 
     images = (photos.read_gray(data / "faces" / f) for f in _in_folder(table, "occluded")["file"])

@@ -20,11 +20,24 @@ _MIX = {
     "shut": (0.5, {"still": 0.995, "talking": 0.005}),
 }
 _STEPS, _BATCH = 2500, 2000
+_SLACKEST_JAW, _LEAST_YAWN = 0.11, 0.135  # The lips' gap, in face heights.
 _LOOKS_NOISE = 0.15  # Those of the examples are few, and an unseen face may be misread.
 
 
 def _net(inputs: int, hidden: int) -> nn.Sequential:
     return nn.Sequential(nn.Linear(inputs, hidden), nn.Tanh(), nn.Linear(hidden, len(STATES)))
+
+
+def _widened(pools: dict[str, Tensor]) -> dict[str, Tensor]:
+    """Adds what films of a few people lack. The columns are those of `Spell.movement`."""
+    still, yawning = pools["still"], pools["yawning"]
+    slack, calm = (still[torch.randint(len(still), (len(still) // n,))] for n in (4, 6))
+    slack[:, 0] = 10 * _SLACKEST_JAW * torch.rand(len(slack))
+    # Where an encoder repeats a picture there is no noise, and the least jitter stands out from it.
+    calm[:, 2:5] = -2.6 + torch.rand(len(calm), 3) * torch.tensor([2.2, 1.5, 1.0])
+    calm[:, 5] = 2 * torch.rand(len(calm))
+    wide = yawning[yawning[:, 0] > 10 * _LEAST_YAWN]
+    return pools | {"still": torch.cat([still, slack, calm]), "yawning": wide}
 
 
 def fit(looks: Examples, movements: Examples, seed: int) -> dict[str, list]:
@@ -34,6 +47,8 @@ def fit(looks: Examples, movements: Examples, seed: int) -> dict[str, list]:
         raise DataError(f"the data has no examples of: {', '.join(sorted(missing))}")
     torch.manual_seed(seed)
     pools = {name: torch.tensor(rows) for name, rows in (looks | movements).items()}
+    if not len((pools := _widened(pools))["yawning"]):
+        raise DataError("the tracker sees no yawn in the data; train it on some first")
     nets = {"looks": _net(pools["shut"].shape[1], 6), "movement": _net(pools["still"].shape[1], 12)}
     optimiser = torch.optim.AdamW(nn.ModuleDict(nets).parameters(), 0.02, weight_decay=0.05)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, _STEPS)

@@ -110,8 +110,6 @@ class Observer:
                     spell, start = Spell(), seen.time
                 spell.add(seen, 0.0, seen.time, 0.1)
                 examples[kind].append(spell.movement())
-        # Until the mouth is seen to be open, a yawn cannot be told from a sleeper.
-        examples["yawning"] = [row for row in examples["yawning"] if row[0] > 10 * th.MOUTH_OPEN]
         return dict(examples)
 
     def _filmed(self) -> Iterator[tuple[str, Film]]:
