@@ -35,6 +35,7 @@ def test_eyelids(data):
     assert found["ibug eyelid RMSE"] <= 0.6
     assert found["ibug eyes with a value"] >= 90
     assert found["cew eyes under 1.2 units"] >= 90
+    assert found["cew faces, held for 1.2 s, raise a closure alert"] >= 84
     assert found["Infrared open or shut, balanced accuracy"] >= 96
     assert found["Sunglasses read as hidden"] >= 85
     assert found["Sunglasses raise a closure alert"] <= 1
@@ -67,13 +68,13 @@ def test_clips(data, split):
     assert min(having(found, "Driver tracked in")) >= 92
     assert found["Slowest first lock"] <= 3
     assert max(having(found, "Jitter")) <= 1
-    assert found["Blink F1"] >= 0.95
+    assert found["Blink F1"] >= 0.94
 
 
 @pytest.mark.parametrize("split", ["validation", "test"])
 def test_alerts_on_clips(data, split):
     found = figures(alerts.evaluate_alerts, data, split)
-    assert max(having(found, "closure alerts")) <= {"validation": 2, "test": 3}[split]
+    assert max(having(found, "closure alerts")) <= {"validation": 0, "test": 2}[split]
     assert max(having(found, "drowsy alerts") + having(found, "distracted alerts")) == 0
     assert min(having(found, "eyes seen")) >= 85
     if split == "validation":

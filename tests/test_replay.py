@@ -117,4 +117,4 @@ def test_every_real_clip_replays_exactly_and_scores_as_documented(data, tmp_path
     assert command("score", tmp_path / "footage", "--labels", labels, "--json") == 0
     (row,) = json.loads(capsys.readouterr().out)["scores"]
     assert (row["episodes"], row["missed"]) == (2, 0)
-    assert row["false_alerts"] <= 13
+    assert row["false_alerts"] <= 3

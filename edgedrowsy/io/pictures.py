@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 _LUMA_FIRST = {"gray", "nv12", "nv21", "nv16"} | {
     f"yuv{full}{sampling}p" for full in ("", "j") for sampling in (411, 420, 422, 440, 444)
 }
-_WIDEST_PIXEL = 4
+# Television's pixels are within a tenth of square, which the nets take in their stride.
+_NEARLY_SQUARE, _WIDEST_PIXEL = 1.101, 4.0
 
 
 class Developer:
@@ -18,7 +19,7 @@ class Developer:
 
     def __init__(self, pixel_aspect: SupportsFloat | None = None) -> None:
         aspect = float(pixel_aspect or 1)
-        self._aspect = aspect if 1 / _WIDEST_PIXEL <= aspect <= _WIDEST_PIXEL else 1.0
+        self._aspect = aspect if _NEARLY_SQUARE < max(aspect, 1 / aspect) <= _WIDEST_PIXEL else 1.0
         self._matrix: list[int] | None = None
         self._spare_bits = 0
 
