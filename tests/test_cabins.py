@@ -95,6 +95,12 @@ def test_a_head_sinks_away_as_the_eyes_shut(monitor, rate):
     assert onsets(play(monitor, 9, picture, rate), "unresponsive") == [pytest.approx(8, abs=0.2)]
 
 
+def test_a_sleeper_with_an_eye_that_never_shuts(monitor):
+    one_shut = DRIVER._replace(eyelids=(4.6, 0))
+    story = *[(2.8, [DRIVER]), (0.2, [one_shut])] * 6, (1, [DRIVER]), (3.3, [one_shut])
+    assert onsets(play_people(monitor, *story, rate=15), "sleep") == [pytest.approx(22, abs=0.2)]
+
+
 def test_dark_glasses_go_on_during_a_slow_blink(monitor):
     cabin = Cabin()
 

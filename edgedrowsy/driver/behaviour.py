@@ -59,8 +59,10 @@ class Driver:
             if lids.up:
                 eyes = self._eye_states.up(looks)
             else:
-                eyes = self._eye_states.down(seen, lids.openness, now, frame_s, begins)
-                lids.excuse(eyes is _LOWERED or eyes is _NARROWED, self._settings.microsleep_s)
+                counted = self._pair.counted(looks)
+                low = seen if counted is looks else seen._replace(looks=counted)
+                eyes = self._eye_states.down(low, lids.openness, now, frame_s, begins)
+                lids.excuse(eyes is _LOWERED or eyes is _NARROWED, now, self._settings.microsleep_s)
             blind = lids.life.doubt(pair, own_net, now, frame_s) if lids.up else None
             if timeline.slow:
                 blind = Cause.SLOW_FRAMES

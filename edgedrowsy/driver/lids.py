@@ -22,6 +22,7 @@ class Lids:
         self.openness, self.up = 1.0, True  # When last seen; up is neither shut nor drooping.
         self.covered = False  # The pupils are.
         self.excused = False  # They last went down to look, laugh or yawn.
+        self._excused_since = self._excused_at = 0.0
         self._dips = DipFinder()
         self._vouched, self._vouched_until = (0.0, 1.0), -1.0  # A low blink's floor and range.
         self._low_blink_at = -th.HELD_S
@@ -64,13 +65,15 @@ class Lids:
             return self._finish_spell(closures_only=True) + self._report(dip.start, dip.end)
         return () if self._spell is None or self._dips.start is not None else self._finish_spell()
 
-    def excuse(self, awake: bool, microsleep_s: float) -> None:
+    def excuse(self, awake: bool, now: float, microsleep_s: float) -> None:
         """Say whether lids that are down belong to someone awake.
 
         If so they raise no alert and take none further. The time up to a microsleep still counts,
         so a sleeper who was mistaken for a moment is warned as soon as that ends.
         """
-        self.excused = awake
+        if not (awake and self.excused and now - self._excused_at < FAULT_S):
+            self._excused_since = now
+        self.excused, self._excused_at = awake, now
         self.closure.excuse(awake, microsleep_s)
         self.droop.excuse(awake, microsleep_s)
 
@@ -95,6 +98,11 @@ class Lids:
 
     def miss(self, now: float, moving: bool, upright: bool, sank: bool) -> Events:
         """The eyes are not seen. If they were shut and the head is not up, it has slumped."""
+        # A head that is leaving the picture changes shape, so a last moment's verdict is void.
+        if self.excused and self._excused_at - self._excused_since < th.CLOSURE_S:
+            self.excused = False
+            self.closure.excuse(False, 0.0)
+            self.droop.excuse(False, 0.0)
         spells = []
         for timer in self.closure, self.droop:
             fresh = moving and not (timer.open_s or self.excused) and timer.doubt_s < FAULT_S

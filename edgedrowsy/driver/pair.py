@@ -1,6 +1,7 @@
 """Which eyes count. One that never blinks, from a palsy or because it is artificial, does not."""
 
 from edgedrowsy.driver import thresholds as th
+from edgedrowsy.records import Looks
 
 
 class Pair:
@@ -26,6 +27,13 @@ class Pair:
         elif self._only or right is None:
             right = left
         return None if right is None or left is None else (right, left)
+
+    def counted(self, looks: Looks | None) -> Looks | None:
+        """Both eyes' mean looks, less those of an eye that stays open and does not count."""
+        if looks is None or not self._only or looks[0] < 0.4:
+            return looks
+        up, lowered, narrowed, shut = looks
+        return 2 * max(up - 0.5, 0.0), 2 * lowered, 2 * narrowed, 2 * shut
 
     def _watch(self, right: float, left: float, now: float) -> None:
         elapsed_s, self._at = now - self._at, now

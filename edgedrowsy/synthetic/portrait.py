@@ -109,10 +109,12 @@ def _gaping(gap: float) -> Picture:
         gap * _step(_Y - _LIPS, 0.8 * gap + 0.02) * _blob(_X, 0 * _Y, 1.0, 1) * _step(3 - _Y, 1.6)
     )
     rows = np.round((_Y - drop - TOP) * SPAN_PIXELS - 0.5).astype(int)
-    picture = np.take_along_axis(_head(), rows, axis=0).astype(float)
-    y, width = _Y - _LIPS - 0.4 * gap, 0.37 - 0.1 * gap
-    _paint(picture, 0.8 * _oval(_X, y, width + 0.06, gap / 2 + 0.09, 0.05), 112)
-    _paint(picture, _oval(_X, y, width, gap / 2), 28 + 140 * _step(0.05 - gap / 2 - y, 0.02))
+    lipless = _head().astype(float)
+    _paint(lipless, _oval(_X, _Y - _LIPS, 0.52, 0.22, 0.08), _skin(_X, _Y))
+    picture = np.take_along_axis(lipless, rows, axis=0)
+    y, width = _Y - _LIPS - 0.45 * gap, 0.4 - 0.08 * gap
+    _paint(picture, 0.8 * _oval(_X, y, width + 0.05, gap / 2 + 0.1, 0.05), 112)
+    _paint(picture, _oval(_X, y, width, gap / 2), 28 + 140 * _step(0.07 - gap / 2 - y, 0.02))
     return picture.astype(np.uint8)
 
 

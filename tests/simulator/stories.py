@@ -92,11 +92,14 @@ def slumps_at_once(drive):
 
     def sink(t):
         driver.y = y + 150 * t / 0.45
+        driver.low_look = (
+            "lowered" if t > 0.15 else "shut"
+        )  # As the real nets may say, at the last.
         return 0.0
 
     drive.play(0.25, sink)
     assert on(drive.play(12, present=False), "unresponsive", 6.5)
-    driver.y = y
+    driver.y, driver.low_look = y, "shut"
     wakes(drive)
 
 
