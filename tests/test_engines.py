@@ -196,8 +196,8 @@ def test_half_precision_gives_the_same_alerts_but_for_one(data, monkeypatch):
         for alert in Alert
         if onsets(states, alert) != pytest.approx(onsets(exact, alert), abs=0.05)
     }
-    # There rounding decides whether lowered lids count as one droop; docs/nvidia.md names it.
-    assert differences <= {("cabin_yawn", "sleep")}
+    # There rounding decides whether one look away runs into the next; docs/nvidia.md names it.
+    assert differences <= {("extreme_poses", "distracted")}
     worst = max(made.worst for name, made in runners if name == "eyelids")
     # Tracking feeds back: once rounding has tipped a decision, a moving head's crops differ too.
     half, full = (

@@ -251,7 +251,7 @@ def test_an_inaccurate_engine_is_refused(rig, tmp_path):
     engines = store.EngineStore(shutil.copytree(rig.engines, tmp_path / "engines"))
     graph = model_folder.load(model_folder.locate("default"), "eyelids").graphs["eyelids"]
     model, file = onnx.load_from_string(graph), store.engine_file("eyelids", graph)
-    bias = next(w for w in model.graph.initializer if list(w.dims) == [4])
+    bias = next(w for w in model.graph.initializer if list(w.dims) == [10])
     bias.raw_data = (onnx.numpy_helper.to_array(bias) + np.float32(0.05)).tobytes()
     wrong = model.SerializeToString()
     engines.save(file, wrong, engines.records()[file]._replace(engine_sha256=store.sha256(wrong)))

@@ -2,6 +2,7 @@
 
 import av
 import numpy as np
+import soundfile
 import pandas as pd
 from scipy import signal
 
@@ -42,6 +43,10 @@ def rumble(samples):
 
 def write_audio(path, samples, codec="pcm_s16le", rate=RATE, layout="mono", **options):
     path.parent.mkdir(parents=True, exist_ok=True)
+    if codec == "libmp3lame":  # The copy in PyAV 19's wheel fails at random.
+        resampled = signal.resample_poly(samples, rate, RATE)
+        soundfile.write(path, np.tile(resampled, (len(av.AudioLayout(layout).channels), 1)).T, rate)
+        return path
     with av.open(str(path), "w", options=options) as container:
         stream = container.add_stream(codec, rate=rate, layout=layout)
         channels = np.tile(np.float32(samples), (len(stream.layout.channels), 1))
