@@ -87,7 +87,7 @@ def script_and_div(
 
     gazes = []
     if np.isfinite(rows[:, columns.MOST_GAZE]).any():
-        gazes = [gaze := panel("Gaze, in degrees from the line to the camera", 210, (-65, 65))]
+        gazes = [gaze := panel("Gaze, in degrees from the line to the camera", 210, (-90, 90))]
         ranges = np.stack([rows[:, columns.LEAST_GAZE].T, rows[:, columns.MOST_GAZE].T], axis=2)
         for values, (label, colour) in zip(ranges, _GAZE_LINES.items(), strict=True):
             gaze.line(time.repeat(2), values.ravel(), color=colour, legend_label=label)
