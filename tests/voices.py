@@ -2,8 +2,8 @@
 
 import av
 import numpy as np
-import soundfile
 import pandas as pd
+import soundfile
 from scipy import signal
 
 RATE = 16000
