@@ -95,7 +95,7 @@ class _Cameras:
         vision = Vision(folder, runs_on, n, face_stage)
         graphs = model_folder.load(folder, "drowsiness")
         temporal = PaperTemporalModel if graphs.settings["kind"] == "paper" else TemporalModel
-        eye_state = EyeStateNet.of(model_folder.load(folder, "eyelids").settings)
+        eye_state = EyeStateNet.of(vision.eye_settings)
         self._nets: _Nets | None = _Nets(runs_on, vision, temporal(graphs, runs_on, n), eye_state)
         self._views = [View(setup.region) for setup in setups]
         self._judges = [self._new_judge(i, setup.calibration) for i, setup in enumerate(setups)]

@@ -72,13 +72,15 @@ class Vision:
     """The three image nets, shared by all cameras and run on them as a batch."""
 
     def __init__(self, folder: Path, backend: Backend, cameras: int, face_stage: str) -> None:
-        def load(name: str) -> Runner:
-            graph = model_folder.load(folder, name).graphs[name]
+        def load(name: str, model: model_folder.Model | None = None) -> Runner:
+            graph = (model or model_folder.load(folder, name)).graphs[name]
             return backend.runner(name, graph, model_folder.batch_size(name, cameras))
 
         self._backend, self._tracker = backend, Tracker(load("tracker"))
         self._finder = Finder(load("finder"), self._tracker)
-        self._eyelids = EyelidReader(load("eyelids"), model_folder.load(folder, "eyelids").settings)
+        eye_net = model_folder.load(folder, "eyelids")
+        self.eye_settings = eye_net.settings
+        self._eyelids = EyelidReader(load("eyelids", eye_net), eye_net.settings)
         self._paper_eyelids = self._paper_stage = None
         if model_folder.has(folder, "paper_eyelids"):
             self._paper_eyelids = load("paper_eyelids")

@@ -3,12 +3,12 @@
 import argparse
 import signal
 import sys
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from edgedrowsy.cli import configuring, options
+from edgedrowsy.cli.stopping import handling
 from edgedrowsy.io.finding import Problem
 
 
@@ -49,7 +49,7 @@ def execute(arguments: argparse.Namespace) -> int:
     if not found:
         raise ValueError("found no videos or eyelid CSV files to analyse")
     pages.claim(output)
-    with _alone_in(output), _exit_on_sigterm():
+    with _alone_in(output), handling(_exit, signal.SIGTERM):
         ledger, analysed = Ledger(output), 0
         planned, unreadable = jobs.plan(found, output, setup, reading, arguments.pictures)
         _report(unreadable)
@@ -111,14 +111,6 @@ def _alone_in(output: Path) -> Iterator[None]:
         lock.release()
 
 
-@contextmanager
-def _exit_on_sigterm() -> Iterator[None]:
+def _exit(number: int, _: object) -> None:
     """As Ctrl-C does, so that the index is still written."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, before)
+    sys.exit(128 + number)

@@ -2,7 +2,6 @@
 
 import argparse
 import signal
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -15,6 +14,7 @@ from edgedrowsy.cli.background import Background
 from edgedrowsy.cli.kept_calibration import KeptCalibration
 from edgedrowsy.cli.outputs import Outputs, is_watched_live
 from edgedrowsy.cli.panel import Panel
+from edgedrowsy.cli.stopping import handling
 from edgedrowsy.cli.summary import Summary, open_console
 from edgedrowsy.io.setup import Setup
 from edgedrowsy.io.video import Video
@@ -32,17 +32,8 @@ def _stop_requests() -> Iterator[list[int]]:
             raise KeyboardInterrupt
         received.append(number)
 
-    numbers = (
-        (signal.SIGINT, signal.SIGTERM)
-        if threading.current_thread() is threading.main_thread()
-        else ()
-    )
-    before = {number: signal.signal(number, note) for number in numbers}
-    try:
+    with handling(note, signal.SIGINT, signal.SIGTERM):
         yield received
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
 
 
 def watch(
