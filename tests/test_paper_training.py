@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from edgedrowsy.lab.data.pvt import Recording
-from edgedrowsy.lab.training.paper import temporal_fit
+from edgedrowsy.lab.training.paper import fourier, temporal_fit
 from edgedrowsy.lab.training.paper.temporal_net import TemporalNet
 
 
@@ -31,6 +31,20 @@ def test_hidden_layers_start_from_hes_initialisation():
         assert layer.weight.std().item() == pytest.approx((2 / inputs) ** 0.5, rel=0.1)
         assert (layer.bias == 0.01).all()
     assert net.last[0].weight.abs().max() <= 32**-0.5
+
+
+@pytest.mark.parametrize(("kernel", "lengths"), [(15, [80]), (31, [40, 120, 80]), (4, [40])])
+def test_overlap_save_gives_the_outputs_and_the_gradients_of_a_convolution(kernel, lengths):
+    torch.manual_seed(kernel)
+    x = torch.randn(3, max(lengths) + kernel - 1, 5, requires_grad=True)
+    weights = [torch.randn(7, 5, kernel, requires_grad=True) for _ in lengths]
+    slopes = [torch.randn(3, length, 7) for length in lengths]
+    plain = [torch.conv1d(x.mT, w).mT[:, -n:] for w, n in zip(weights, lengths, strict=True)]
+    found, wanted = (
+        [*outputs, *torch.autograd.grad(outputs, [x, *weights], slopes)]
+        for outputs in (fourier.convolve(x, weights, lengths), plain)
+    )
+    torch.testing.assert_close(found, wanted, atol=1e-4, rtol=1e-4)
 
 
 def test_each_sample_is_the_minute_before_its_stimulus():

@@ -12,14 +12,12 @@ from torch import Tensor
 from torch.nn import functional
 
 from edgedrowsy.lab.data.pvt import SLOW_MS, WINDOW_FRAMES, Recording, labels, sample_medians
-from edgedrowsy.lab.training.fitting import fast_precision
 from edgedrowsy.lab.training.paper.cuda_graph import GraphedStep
 from edgedrowsy.lab.training.paper.temporal_net import TemporalNet
 
 EPOCHS = 200  # At most.
 _PATIENCE = 20  # Epochs without a better validation loss.
 _BATCH, _PER_STRATUM, _RATE = 32, 256, 0.0016029
-_PREDICTION_BATCH = 128
 
 
 class _Windows:
@@ -77,7 +75,7 @@ def validation_loss(logits: Tensor, medians_ms: np.ndarray, shares: np.ndarray) 
 @torch.no_grad()
 def _logits(net: TemporalNet, samples: Tensor) -> Tensor:
     net.eval()
-    return torch.cat([net(batch) for batch in samples.split(_PREDICTION_BATCH)]).cpu()
+    return torch.cat([net(batch) for batch in samples.split(_BATCH)]).cpu()
 
 
 def predict(net: TemporalNet, recordings: Sequence[Recording]) -> Tensor:
@@ -108,8 +106,7 @@ def fit(
 
     def learn(batch: Tensor) -> None:
         optimiser.zero_grad()
-        with fast_precision(not on_gpu):
-            logits = net(windows.ending_at(places[batch]))
+        logits = net(windows.ending_at(places[batch]))
         functional.binary_cross_entropy_with_logits(logits, targets[batch]).backward()
         optimiser.step()
 
@@ -119,9 +116,7 @@ def fit(
         net.train()
         for batch in torch.tensor(sampler.epoch(rng), device=device).view(-1, _BATCH):
             step(batch)
-        with fast_precision(not on_gpu):
-            logits = _logits(net, samples)
-        losses.append(validation_loss(logits, medians, shares))
+        losses.append(validation_loss(_logits(net, samples), medians, shares))
         if losses[-1] == min(losses):
             best = copy.deepcopy(net)
         elif epoch - np.argmin(losses) >= _PATIENCE:
