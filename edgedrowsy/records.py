@@ -40,6 +40,9 @@ class EyeState(Name):
     HIDDEN = "hidden"
 
 
+EXCUSED = EyeState.LOWERED, EyeState.NARROWED  # Such lids say nothing about drowsiness.
+
+
 class EventKind(Name):
     BLINK = "blink"
     CLOSURE = "closure"
@@ -115,6 +118,13 @@ class Measurement(NamedTuple):
     stir: Stir | None = None  # Measured ten times a second, while the lids are low.
 
 
+class HeavyLids(NamedTuple):
+    """In the last minute."""
+
+    heaviness: float  # The time for which they were, in multiples of this driver's limit.
+    closures: int
+
+
 class Behaviour(NamedTuple):
     """What the driver is doing, given this measurement and all before it."""
 
@@ -134,3 +144,4 @@ class Behaviour(NamedTuple):
     openness: float | None = None
     lids: tuple[float, float] | None = None  # Each eye, relative to this driver's open level.
     events: tuple[Event, ...] = ()
+    heavy: HeavyLids | None = HeavyLids(1.0, 0)  # None during a rest.

@@ -126,6 +126,7 @@ def test_calibration_is_saved_and_restored(monitor, tmp_path):
         "road_pitch",
         "gaze_yaw",
         "gaze_pitch",
+        "rested_share",
     }
     restored = Monitor(calibration=Calibration.load(path))
     assert restored.calibration == monitor.calibration

@@ -39,7 +39,8 @@ def test_a_model_folder():
 def test_a_calibration():
     stored = json.loads((STORED / "calibration-1.json").read_text())
     loaded = Monitor(calibration=Calibration.load(STORED / "calibration-1.json")).calibration
-    assert loaded.to_dict() == stored | {"format_version": 2, "gaze_yaw": None, "gaze_pitch": None}
+    unknown = dict.fromkeys(["gaze_yaw", "gaze_pitch", "rested_share"])
+    assert loaded.to_dict() == stored | unknown | {"format_version": 2}
     assert loaded.open_level == pytest.approx(OPEN, abs=1)
 
 

@@ -41,9 +41,7 @@ class AlertPolicy:
             self._stopped_at = None
 
         due: dict[Alert, Reason] = {}
-        if reason := self._fatigue.update(
-            None if doing.deserted else fatigue, now, doing.interrupted
-        ):
+        if reason := self._fatigue.update(fatigue, doing):
             due[Alert.DROWSY] = reason
         if doing.shut_s:
             self._add_closures(due, doing)

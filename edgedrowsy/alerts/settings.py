@@ -18,8 +18,11 @@ class AlertSettings:
     # Clearing takes a lower value, so that the alert does not flicker.
     drowsy_on: float = 0.7
     drowsy_on_s: float = 10.0
-    drowsy_off: float = 0.65
+    drowsy_off: float = 0.6
     drowsy_off_s: float = 10.0
+    # The lids must also be this heavy, in multiples of the driver's own limit; 0 asks for nothing.
+    drowsy_heaviness: float = 1.0
+    drowsy_closures: float = 4.0  # Or close this often in a minute. Rested people do once at most.
 
     # Mirrors and instruments lie within these angles of the road, or take only a glance.
     away_yaw_deg: float = 30.0

@@ -26,20 +26,25 @@ def poisson_interval(count: int) -> tuple[float, float]:
     return bound(count, -_Z), bound(count + 1, _Z)
 
 
+def hourly(count: int, hours: float) -> list[float | None]:
+    """The rate, and its interval."""
+    return [n / hours if hours else None for n in (count, *poisson_interval(count))]
+
+
 class Drive:
     """What scoring needs of one recording's states."""
 
     def __init__(self) -> None:
         self.seconds = 0.0
-        self._spans, self._time = AlertSpans(), math.inf
+        self._spans, self.start, self.end = AlertSpans(), math.inf, math.inf
 
     def add(self, state: State) -> None:
-        self.seconds += max(state.time - self._time, 0.0)
-        self._time = state.time
+        self.seconds += max(state.time - self.end, 0.0)
+        self.start, self.end = min(self.start, state.time), state.time
         self._spans.add(state)
 
     def alerts(self) -> list[Span]:
-        self._spans.finish(self._time)
+        self._spans.finish(self.end)
         return self._spans.all
 
 
@@ -73,7 +78,7 @@ class Score:
 
     def figures(self) -> dict[str, Any]:
         count, delays_s = len(self.false), self.delays_s
-        rates = [n / self.hours if self.hours else None for n in (count, *poisson_interval(count))]
+        rates = hourly(count, self.hours)
         return {
             "kind": self.kind,
             "episodes": len(delays_s) + len(self.missed),

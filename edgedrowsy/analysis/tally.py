@@ -5,7 +5,7 @@ from typing import Any
 
 from edgedrowsy.drowsiness.clock import TICKS_PER_S, Resampler
 from edgedrowsy.drowsiness.coverage import Coverage
-from edgedrowsy.records import EventKind
+from edgedrowsy.records import EXCUSED, EventKind
 from edgedrowsy.state import Alert, Alerts, State, in_order
 
 Span = tuple[str, float, float]
@@ -49,7 +49,7 @@ class Tally:
             self.start = state.time
         self._end, self._frames = state.time, self._frames + 1
         unseen, seen, _ = self._clock.update(state.openness, state.time - self.start)
-        self._coverage.add(unseen, len(seen), state.openness)
+        self._coverage.add(unseen, len(seen), state.openness, state.eye_state in EXCUSED)
         if state.level is not None:
             self._highest_level = max(state.level, self._highest_level or 0)
         closure = state.reasons.get(Alert.MICROSLEEP)

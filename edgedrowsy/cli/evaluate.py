@@ -14,10 +14,11 @@ _SUITES = {
     "gaze": "gaze error on labelled eyes, and real looks down",
     "glances": "whether rendered drivers who look away with the eyes alone are warned",
     "fairness": "faces found and eyes read as shut, by group, sex and age",
-    "footage": "blinks, and real closures under shake, nodding and darkness",
+    "footage": "blinks, awake speakers, and real closures under shake, nodding and darkness",
     "clips": "tracking, jitter and blinks, on video",
     "alerts": "false and missed alerts, on video in good and bad light",
-    "traces": "blinks and false alerts, on other trackers' eyelid traces",
+    "traces": "blinks, drowsy and false alerts, on other trackers' eyelid traces",
+    "chain": "drowsiness from rendered faces that act out recorded eyelids, against those eyelids",
     "paper-eyelids": "the paper's eyelid CNN against landmarks alone, behind its face stage",
 }
 _SYSTEMS = ("default", "default-60s", "paper", "paper-no-context", "svm-proxy")
@@ -113,6 +114,7 @@ def _voice(arguments: argparse.Namespace) -> None:
 def _figures(arguments: argparse.Namespace) -> None:
     from edgedrowsy.lab.evaluation import (
         alerts,
+        chain,
         clips,
         fairness,
         gaze,
@@ -132,6 +134,7 @@ def _figures(arguments: argparse.Namespace) -> None:
         "clips": clips.evaluate_clips,
         "alerts": alerts.evaluate_alerts,
         "traces": traces.evaluate_traces,
+        "chain": chain.evaluate_chain,
         "paper-eyelids": paper_eyelids.evaluate_paper_eyelids,
     }[arguments.suite]
     _print(evaluate(arguments.data, arguments.model, arguments.split))

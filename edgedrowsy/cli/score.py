@@ -1,9 +1,9 @@
-"""Set recordings against labelled intervals: misses, false alerts an hour, and delays."""
+"""Set recordings against labels or sleepiness ratings: misses and false alerts an hour."""
 
 import argparse
 import json
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path, PurePath
@@ -12,24 +12,26 @@ from typing import Any
 from edgedrowsy.analysis.jobs import SUMMARY
 from edgedrowsy.analysis.recordings import LOGS, Recording
 from edgedrowsy.analysis.scoring import KINDS, Drive, Score
-from edgedrowsy.cli import configuring, options
+from edgedrowsy.analysis.validation import Validation
+from edgedrowsy.cli import configuring, options, score_tables
 from edgedrowsy.errors import DataError
 from edgedrowsy.io import config
 from edgedrowsy.io.finding import TABLES, VIDEOS, Problem, printable, walk
-from edgedrowsy.io.labels import Labels
-from edgedrowsy.io.markdown import markdown
+from edgedrowsy.io.labels import Episode, Labels, Rating, Ratings
 from edgedrowsy.io.reading import Reading
 from edgedrowsy.io.setup import ALERT_SETTINGS, Setup
 from edgedrowsy.monitor import MonitorGroup
 
 FORMAT_VERSION = 1
-_MOST_STEPS, _MOST_LISTED = 200, 40
+_MOST_STEPS = 200
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_paths(parser, "videos, logs, eyelid CSV files, report folders")
-    parser.add_argument(
-        "--labels", type=Path, required=True, metavar="FILE", help="CSV: file, start, end, kind"
+    truth = parser.add_mutually_exclusive_group(required=True)
+    truth.add_argument("--labels", type=Path, metavar="FILE", help="CSV: file, start, end, kind")
+    truth.add_argument(
+        "--kss", type=Path, metavar="FILE", help="CSV of ratings: file, driver, time, kss"
     )
     parser.add_argument(
         "--sweep", metavar="NAME=FROM:TO:STEP", help="score each value of an alert setting"
@@ -50,24 +52,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(arguments: argparse.Namespace) -> int:
     from edgedrowsy.cli.progress import progress
 
-    sweep, labels = _read_sweep(arguments.sweep), Labels(arguments.labels)
+    sweep, rated = _read_sweep(arguments.sweep), arguments.kss is not None
+    labels: Labels | Ratings = Ratings(arguments.kss) if rated else Labels(arguments.labels)
     reading = configuring.reading_of(arguments)
     recordings = [Recording(path, reading) for path in _find(arguments.paths, reading)]
     setups = [configuring.setup_of(arguments, recording.setup) for recording in recordings]
-    episodes = [labels.of(r.path, (r.path.resolve(), PurePath(r.source))) for r in recordings]
-    unused = labels.unused()
-    if unused and not any(episodes):
-        print(
-            f"No label is for these recordings; one is for {printable(unused[0])}", file=sys.stderr
-        )
-    labelled = {episode.kind for found in episodes for episode in found}
-    kinds = [kind for kind in KINDS if kind == "shut" or kind in labelled]
-    scores = [[Score(kind, arguments.shortest) for kind in kinds] for _ in sweep]
+    truths: list[Any] = [
+        labels.of(r.path, (r.path.resolve(), PurePath(r.source))) for r in recordings
+    ]
+    unused, others = labels.unused(), list[str]()
+    scores: list[list[Any]]
+    if rated:
+        _refuse_unrated(recordings, truths)
+        scores = [[Validation()] for _ in sweep]
+    else:
+        kinds, others = _kinds(truths, unused)
+        scores = [[Score(kind, arguments.shortest) for kind in kinds] for _ in sweep]
+    seconds = 0.0
     with progress("recordings") as report:
         for done, (recording, setup) in enumerate(zip(recordings, setups, strict=True)):
-            for drive, row in zip(_judge(recording, setup, sweep), scores, strict=True):
+            drives = _judge(recording, setup, sweep)
+            seconds += drives[0].seconds
+            for drive, row in zip(drives, scores, strict=True):
                 for score in row:
-                    score.add(printable(recording.path), drive, episodes[done])
+                    score.add(printable(recording.path), drive, truths[done])
             for remark in filter(None, (recording.note, recording.warning)):
                 print(f"{printable(recording.path)}: {remark}", file=sys.stderr)
             report(done + 1, len(recordings))
@@ -80,16 +88,34 @@ def execute(arguments: argparse.Namespace) -> int:
     if arguments.json:
         settings = [setup.to_dict() for setup in distinct]
         print(json.dumps({"format_version": FORMAT_VERSION, "settings": settings, "scores": rows}))
-    else:
-        others = sorted(labelled - KINDS.keys())
-        print(
-            f"{len(recordings)} recordings ({sum(map(bool, episodes))} with labels), "
-            f"{60 * rows[0]['hours']:.1f} minutes. Labelled files not among them: {len(unused)}.\n"
-            f"Kinds that call for no alert: {printable(', '.join(others)) or 'none'}.\n"
-            f"Settings: {'; '.join(dict.fromkeys(setup.changes() for setup in distinct))}.\n"
-        )
-        print(*_describe(rows, list(sweep[0])), sep="\n")
+        return 0
+    print(
+        f"{len(recordings)} recordings ({sum(map(bool, truths))} with labels), "
+        f"{seconds / 60:.1f} minutes. Labelled files not among them: {len(unused)}."
+    )
+    if not rated:
+        print(f"Kinds that call for no alert: {printable(', '.join(others)) or 'none'}.")
+    print(f"Settings: {'; '.join(dict.fromkeys(setup.changes() for setup in distinct))}.\n")
+    describe = score_tables.validation if rated else score_tables.episodes
+    print(*describe(rows, list(sweep[0])), sep="\n")
     return 0
+
+
+def _kinds(episodes: list[list[Episode]], unused: list[str]) -> tuple[list[str], list[str]]:
+    """Those that are scored, and the other ones among the labels."""
+    if unused and not any(episodes):
+        print(
+            f"No label is for these recordings; one is for {printable(unused[0])}", file=sys.stderr
+        )
+    labelled = {episode.kind for found in episodes for episode in found}
+    scored = [kind for kind in KINDS if kind == "shut" or kind in labelled]
+    return scored, sorted(labelled - KINDS.keys())
+
+
+def _refuse_unrated(recordings: list[Recording], ratings: list[list[Rating]]) -> None:
+    for recording, own in zip(recordings, ratings, strict=True):
+        if not own:
+            raise DataError(f"{printable(recording.path)} has no rating; rate it or leave it out")
 
 
 def _read_sweep(text: str | None) -> list[dict[str, float]]:
@@ -144,29 +170,3 @@ def _judge(recording: Recording, setup: Setup, sweep: list[dict[str, float]]) ->
             for drive, other in zip(drives[1:], states, strict=True):
                 drive.add(other)
     return drives
-
-
-def _describe(rows: list[dict[str, Any]], swept: list[str]) -> Iterator[str]:
-    def shown(value: float | None, form: str) -> str:
-        return "-" if value is None else format(value, form)
-
-    table = [[*swept, "Kind", "Episodes", "Missed", "Delay, s: median, longest", "False alerts"]]
-    table[0].append("An hour (95% interval)")
-    for row in rows:
-        low, high = (shown(rate, ".1f") for rate in row["false_alerts_per_hour_95"])
-        table.append(
-            [
-                *(str(row[name]) for name in (*swept, "kind", "episodes", "missed")),
-                ", ".join(shown(row[f"{name}_delay_s"], ".2f") for name in ("median", "longest")),
-                str(row["false_alerts"]),
-                f"{shown(row['false_alerts_per_hour'], '.1f')} ({low} to {high})",
-            ]
-        )
-    yield markdown(table)
-    for row in () if swept else rows:
-        for title, places in ("Missed", row["missed_at"]), ("False", row["false_at"]):
-            if places:
-                yield f"\n{title}, {row['kind']}:"
-                yield from (f"  {name} at {time:.1f} s" for name, time in places[:_MOST_LISTED])
-            if len(places) > _MOST_LISTED:
-                yield f"  and {len(places) - _MOST_LISTED} more, which --json lists"

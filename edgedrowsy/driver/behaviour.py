@@ -8,14 +8,15 @@ from edgedrowsy.driver import thresholds as th
 from edgedrowsy.driver.attention import Attention
 from edgedrowsy.driver.calibration import Calibration
 from edgedrowsy.driver.eye_state import EyeStateNet, EyeStates
+from edgedrowsy.driver.heaviness import Heaviness
 from edgedrowsy.driver.lids import Events, Lids
 from edgedrowsy.driver.pair import Pair
 from edgedrowsy.driver.posture import Posture
 from edgedrowsy.driver.yawns import YawnTimer
-from edgedrowsy.records import Behaviour, Camera, Cause, EyeState, Measurement, make
+from edgedrowsy.records import EXCUSED, Behaviour, Camera, Cause, EyeState, Measurement, make
 
 _EXTERNAL, _FROZEN, _EYES_SHUT = Camera.EXTERNAL, Camera.FROZEN, Cause.EYES_SHUT
-_OPEN, _LOWERED, _NARROWED, _SHUT, _HIDDEN = EyeState
+_OPEN, _SHUT, _HIDDEN = EyeState.OPEN, EyeState.SHUT, EyeState.HIDDEN
 
 
 class Driver:
@@ -26,14 +27,15 @@ class Driver:
         self._pair, self._lids, self._yawns = Pair(), Lids(calibration), YawnTimer()
         self._attention, self._posture = Attention(calibration, settings), Posture()
         self._eye_states = EyeStates(eye_state)
+        self._heaviness = Heaviness(calibration.rested_share, settings.drowsy_closures)
         self._last_face: Measurement | None = None
         self._empty_since = math.inf  # At a standstill with nobody in view.
         self._pose_at = 0.0
 
     @property
     def calibration(self) -> Calibration:
-        head, gaze = self._attention.head, self._attention.gaze
-        return Calibration(*self._lids.baseline.levels(), *head.direction(), *gaze.direction())
+        road = *self._attention.head.direction(), *self._attention.gaze.direction()
+        return Calibration(*self._lids.baseline.levels(), *road, self._heaviness.rested_share)
 
     def observe(self, seen: Measurement, timeline: Timeline) -> Behaviour:
         """Take a frame, to which the timeline has just advanced."""
@@ -62,15 +64,15 @@ class Driver:
                 counted = self._pair.counted(looks)
                 low = seen if counted is looks else seen._replace(looks=counted)
                 eyes = self._eye_states.down(low, lids.openness, now, frame_s, begins)
-                lids.excuse(eyes is _LOWERED or eyes is _NARROWED, now, self._settings.microsleep_s)
+                lids.excuse(eyes in EXCUSED, now, self._settings.microsleep_s)
             blind = lids.life.doubt(pair, own_net, now, frame_s) if lids.up else None
             if timeline.slow:
                 blind = Cause.SLOW_FRAMES
             awake, openness = lids.up and blind is None, lids.openness
             relative = lids.relative(pair)
 
-        deserted = False
-        if pair is not None or face is not None or not _stands(speed_kmh):
+        deserted, standing = False, speed_kmh is not None and _stands(speed_kmh)
+        if pair is not None or face is not None or not standing:
             self._empty_since = math.inf
         elif deserted := now - self._empty_since > th.DESERTED_S:
             events += lids.forget()
@@ -85,6 +87,10 @@ class Driver:
         covered = pair is not None and (lids.covered or shut_s > th.CLOSURE_S)
         if not (lids.up or pair is None or lids.excused):
             eyes = _SHUT if covered else _OPEN
+
+        heavy = self._heaviness.advance(now, standing, moving)
+        if relative is not None:
+            self._heaviness.see(relative, eyes in EXCUSED, frame_s)
 
         attention = self._attention
         if face is None:
@@ -119,6 +125,7 @@ class Driver:
                 openness,
                 relative,
                 events,
+                heavy,
             ),
         )
 
@@ -136,9 +143,10 @@ class Driver:
         else:
             lids.miss(now, moving, upright=False, sank=False)
         shut_s, cause = lids.shut(blind is None, self._alert_from_s(moving))
-        known = self._attention.road_known
         return Behaviour(
-            now, 0.0, moving, deserted, failed, blind, False, shut_s, cause, None, 0.0, known
+            *(now, 0.0, moving, deserted, failed, blind, False, shut_s, cause, None),
+            road_known=self._attention.road_known,
+            heavy=self._heaviness.value,
         )
 
     def leave(self) -> Events:

@@ -1,4 +1,4 @@
-"""What the monitor has learnt about a driver: six numbers, none of which identifies them."""
+"""What the monitor has learnt about a driver: seven numbers, none of which identifies them."""
 
 import json
 import os
@@ -10,8 +10,9 @@ from typing import Any
 from edgedrowsy import checks
 from edgedrowsy.files import write_atomically
 
-FORMAT_VERSION = 2  # Version 1 has no gaze.
+FORMAT_VERSION = 2  # Version 1 has no gaze and no rested share.
 WIDEST_EYELIDS = 20.0  # Units. No eye opens half as far; larger readings are a tracker's spikes.
+_RANGES = {"level": (0, WIDEST_EYELIDS), "share": (0, 1)}
 
 
 @dataclass(frozen=True)
@@ -24,11 +25,12 @@ class Calibration:
     road_pitch: float | None = None
     gaze_yaw: float | None = None  # Where the gaze rests.
     gaze_pitch: float | None = None
+    rested_share: float | None = None  # Of a minute with heavy lids, on their most rested drive.
 
     def __post_init__(self) -> None:
         for name, value in asdict(self).items():
             if value is not None:
-                low, high = (0, WIDEST_EYELIDS) if name.endswith("level") else (-180, 180)
+                low, high = _RANGES.get(name.rpartition("_")[2], (-180, 180))
                 if not low <= checks.finite(name, value) <= high:
                     raise ValueError(f"{name} must be {low:g} to {high:g}, not {value}")
                 object.__setattr__(self, name, float(value))

@@ -57,6 +57,18 @@ PARTIAL_SHARE, FLOOR_SHARE = 0.15, 0.3
 # Only eyes that stay shut count from the shut level, so that sleep reads the same on any tracker.
 SURELY_SHUT_S, WIDEST_RELATIVE = 1.0, 1.3
 
+# --- Heavy lids, in distances relative to the open level. Chosen as docs/drowsiness.md says. ---
+# Lids are heavy while well under where they have just stood, so that posture does not count.
+HEAVY_LEVEL, TOP_SINKS, LOWEST_TOP = 0.7, 0.05, 0.75  # The second is for each second.
+HEAVY_LAG_S = 0.2  # Smooths noise away, and most of a brisk blink.
+HEAVY_WINDOW_S, HEAVY_LEAST_SEEN_S = 60.0, 45.0
+# The limit is a share of that window. It holds from the first frame, until the driver has been seen
+# for START_S; it then follows their heaviest minute so far, and that of their most rested drive.
+FIRST_LIMIT, START_S = 0.19, 300.0
+RISE_OVER_START, RISE_OVER_RESTED = 1.25, 2.5  # Other days differ in light and traffic too.
+LOWEST_LIMIT = 0.07  # Or someone who stared for five minutes could never blink again.
+REST_S = 900.0  # After a stop this long, a new drive begins.
+
 # --- Signs of life ---
 BLINKLESS_S = 60.0  # People who stare still twitch their lids sooner; a photograph never does.
 # Sensor noise and the lids' own tremor move our net's readings by several times STILL_UNITS

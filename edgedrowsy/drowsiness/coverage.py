@@ -15,13 +15,15 @@ class Coverage:
     def __init__(self) -> None:
         self._totals = deque([(0, 0)] * (WINDOW_TICKS + 1), maxlen=WINDOW_TICKS + 1)
 
-    def add(self, unseen_ticks: int, seen_ticks: int, openness: float | None) -> None:
+    def add(
+        self, unseen_ticks: int, seen_ticks: int, openness: float | None, excused: bool
+    ) -> None:
         totals = self._totals
         if unseen_ticks:
             totals.extend([totals[-1]] * min(unseen_ticks, WINDOW_TICKS))
         while seen_ticks and openness is not None:
             (seen, shut), seen_ticks = totals[-1], seen_ticks - 1
-            totals.append((seen + 1, shut + (openness < SHUT_OPENNESS)))
+            totals.append((seen + 1, shut + (openness < SHUT_OPENNESS and not excused)))
 
     def last_minute(self, silent_s: float = 0.0) -> tuple[int, float]:
         """The ticks seen and their PERCLOS, `silent_s` from now."""

@@ -6,7 +6,7 @@ from typing import Any
 
 from edgedrowsy.drowsiness.clock import TICKS_PER_STEP, Resampler
 from edgedrowsy.drowsiness.coverage import ENOUGH_TICKS, WINDOW_TICKS, Coverage
-from edgedrowsy.records import Behaviour
+from edgedrowsy.records import EXCUSED, Behaviour
 from edgedrowsy.runtime.backends import Backend, PoolStep
 from edgedrowsy.runtime.model_folder import Model
 
@@ -26,14 +26,18 @@ class Stream:
         self._ticks = self._seen_ticks = 0  # Within the step being filled.
 
     def feed(self, doing: Behaviour, now: float) -> None:
-        """`now` counts from this stream's start."""
-        lids = doing.lids
+        """`now` counts from this stream's start.
+
+        Lids that are down to look or laugh have no weight, and later steps recall them as open.
+        """
+        excused = doing.eye_state in EXCUSED
+        lids = (1.0, 1.0) if excused else doing.lids
         unseen, values, held = self._resampler.update(lids and self._sample(lids[0], lids[1]), now)
-        self._coverage.add(unseen, len(values), doing.openness)
+        self._coverage.add(unseen, len(values), doing.openness, excused)
         if unseen:
             self._skip(unseen, held)
         for value in values:
-            self._seen_ticks += 1
+            self._seen_ticks += not excused
             self._tick(value)
 
     def read(

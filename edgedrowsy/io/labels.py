@@ -1,22 +1,28 @@
-"""Reads labelled intervals: `file`, `start`, `end` and `kind`."""
+"""Reads what is known of recordings: labelled intervals, and ratings of sleepiness."""
 
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path, PurePath, PureWindowsPath
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 from edgedrowsy.errors import DataError
-from edgedrowsy.io.csv_text import read_rows, refuse_garbled, to_seconds
+from edgedrowsy.io.csv_text import read_rows, refuse_garbled, to_number, to_seconds
 
-_COLUMNS = "file", "start", "end", "kind"
 _Key = tuple[str, ...]
+_Row = TypeVar("_Row")
 
 
 class Episode(NamedTuple):
     kind: str
     start: float
     end: float
+
+
+class Rating(NamedTuple):
+    time: float
+    kss: float  # The Karolinska Sleepiness Scale: 1 is extremely alert, and 9 is fighting sleep.
+    driver: str
 
 
 def _key(path: PurePath) -> _Key:
@@ -26,36 +32,66 @@ def _key(path: PurePath) -> _Key:
     return *path.parent.parts, name.stem
 
 
-class Labels:
+class _ByFile(Generic[_Row]):
+    """A table whose first column names a recording."""
+
+    _COLUMNS: tuple[str, ...]
+
     def __init__(self, path: Path) -> None:
-        self._episodes: dict[_Key, list[Episode]] = defaultdict(list)
+        self._rows: dict[_Key, list[_Row]] = defaultdict(list)
         self._claimed: dict[_Key, Path] = {}
-        for line, row in read_rows(path, _COLUMNS)[1].items():
+        for line, row in read_rows(path, self._COLUMNS)[1].items():
             try:
-                self._add(row)
+                refuse_garbled(row["file"])
+                known = self._rows[_key(PurePath(PureWindowsPath(row["file"]).as_posix()))]
+                if not row["file"] or (read := self._read(row, known)) is None:
+                    raise DataError(f"each row needs its {', '.join(self._COLUMNS)}")
+                known.append(read)
             except DataError as error:
                 raise DataError(f"{path}, line {line}: {error}") from None
 
-    def _add(self, row: dict[str, str]) -> None:
-        file, kind = row["file"], row["kind"]
-        refuse_garbled(file)
-        start, end = (to_seconds(row[name], name) for name in ("start", "end"))
-        if not (file and kind) or start is None or end is None:
-            raise DataError(f"each row needs its {', '.join(_COLUMNS)}")
-        if end < start:
-            raise DataError("it ends before it starts")
-        path = PurePath(PureWindowsPath(file).as_posix())
-        self._episodes[_key(path)].append(Episode(kind.lower(), start, end))
+    def _read(self, row: dict[str, str], known: list[_Row]) -> _Row | None:
+        """None if a cell is empty. `known` are the same file's rows so far."""
+        raise NotImplementedError
 
-    def of(self, recording: Path, names: Iterable[PurePath]) -> list[Episode]:
-        """The episodes of the longest labelled path that ends one of the recording's `names`."""
+    def of(self, recording: Path, names: Iterable[PurePath]) -> list[_Row]:
+        """The rows of the longest labelled path that ends one of the recording's `names`."""
         keys = (key[start:] for key in map(_key, names) for start in range(len(key)))
-        key = max((key for key in keys if key in self._episodes), key=len, default=None)
+        key = max((key for key in keys if key in self._rows), key=len, default=None)
         if key is None:
             return []
         if (other := self._claimed.setdefault(key, recording)) != recording:
             raise DataError(f"the labels of {PurePath(*key)} fit both {other} and {recording}")
-        return self._episodes[key]
+        return self._rows[key]
 
     def unused(self) -> list[str]:
-        return [str(PurePath(*key)) for key in self._episodes if key not in self._claimed]
+        return [str(PurePath(*key)) for key in self._rows if key not in self._claimed]
+
+
+class Labels(_ByFile[Episode]):
+    _COLUMNS = "file", "start", "end", "kind"
+
+    def _read(self, row: dict[str, str], known: list[Episode]) -> Episode | None:
+        start, end = (to_seconds(row[name], name) for name in ("start", "end"))
+        if not row["kind"] or start is None or end is None:
+            return None
+        if end < start:
+            raise DataError("it ends before it starts")
+        return Episode(row["kind"].lower(), start, end)
+
+
+class Ratings(_ByFile[Rating]):
+    _COLUMNS = "file", "driver", "time", "kss"
+
+    def _read(self, row: dict[str, str], known: list[Rating]) -> Rating | None:
+        time, kss = to_seconds(row["time"], "time"), to_number(row["kss"], "kss")
+        refuse_garbled(driver := unicodedata.normalize("NFKC", row["driver"]))
+        if not driver or time is None or kss is None:
+            return None
+        if not 1 <= kss <= 10:  # Some studies add a 10, for falling asleep.
+            raise DataError(f"kss {kss:g} is not on the scale of 1 to 9")
+        if known and known[0].driver != driver:
+            raise DataError(
+                f"{row['file'][:80]} has two drivers; give each a recording of their own"
+            )
+        return Rating(time, kss, driver)

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from edgedrowsy.io.markdown import markdown
 from edgedrowsy.lab.data import pvt
 from edgedrowsy.lab.evaluation.drowsiness import METRICS, PUBLISHED, Outcome
-from edgedrowsy.lab.evaluation.systems import DROWSY_ALERTS
+from edgedrowsy.lab.evaluation.systems import DROWSY_ALERTS, REFERENCED_ALERTS
 from edgedrowsy.lab.training.replay import DISTORTIONS
 from edgedrowsy.state import TIMESCALES_S
 
@@ -49,8 +49,11 @@ def tables(name: str, outcome: Outcome) -> Iterator[str]:
             rows.append([distortion, *(f"{value:.1f}" for value in (*values, np.mean(values)))])
         yield markdown(rows)
 
-    if outcome.has(DROWSY_ALERTS):
-        raised = outcome.column(DROWSY_ALERTS) > 0
+    ways = {
+        DROWSY_ALERTS: "drowsy raised in",
+        REFERENCED_ALERTS: "with the rested test's reference",
+    }
+    if raised := {ways[way]: outcome.column(way) > 0 for way in ways if outcome.has(way)}:
         rested = np.array([r.test == pvt.RESTED_TEST for r in outcome.recordings])
         slow = np.array(
             [(pvt.labels(pvt.sample_medians([r]))[:, -1] == 1).any() for r in outcome.recordings]
@@ -61,9 +64,10 @@ def tables(name: str, outcome: Outcome) -> Iterator[str]:
             "sleep-deprived, without one": ~rested & ~slow,
         }
         counts = [
-            [kind, f"{raised[which].sum()} of {which.sum()}"] for kind, which in kinds.items()
+            [kind, *(f"{column[which].sum()} of {which.sum()}" for column in raised.values())]
+            for kind, which in kinds.items()
         ]
-        yield markdown([[f"{name}: recordings", "drowsy raised in"], *counts])
+        yield markdown([[f"{name}: recordings", *raised], *counts])
 
 
 def plot(outcomes: Mapping[str, Outcome], path: Path) -> None:

@@ -1,4 +1,4 @@
-"""Real footage: blinks, and whether real closures still alert in a shaking, dark vehicle."""
+"""Real footage: blinks, awake speakers, and real closures in a shaking, dark vehicle."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,6 +10,7 @@ from edgedrowsy.lab.data import footage
 from edgedrowsy.lab.data.ride import Ride
 from edgedrowsy.lab.evaluation import Figure, clips
 from edgedrowsy.lab.evaluation.events import f1, match_blinks, onsets
+from edgedrowsy.state import TIMESCALES_S
 
 RIDES = {
     "as filmed": Ride(),
@@ -19,6 +20,7 @@ RIDES = {
     "all at once": Ride(4, 8, 0.06, 0.25, light=0.25, noise=2),
 }
 _LEAST_S = 1.3
+_LEAST_TALK_S = 10.5  # There are no probabilities before 10 s.
 _ASLEEP = "eyes_shut", 4.4, 8.85  # A clip, and when its eyes are shut.
 
 
@@ -48,6 +50,17 @@ def lateness_s(model: str, closure: tuple[Path, float, float], ride: Ride) -> li
     ]
 
 
+def _awake_speakers(data: Path, model: str, split: str) -> Iterator[Figure]:
+    levels, alerts = [], []
+    for clip in footage.clips(data, split):
+        if clip.path.parent.name == "talking" and clip.seconds > _LEAST_TALK_S:
+            states = clips.play(clip.path, model)
+            levels.append(any(state.level == len(TIMESCALES_S) for state in states))
+            alerts.append(bool(onsets(states, Alert.DROWSY)))
+    yield Figure("Awake speakers who reach level 4", sum(levels), "", len(levels))
+    yield Figure("Awake speakers who raise drowsy", sum(alerts), "", len(alerts))
+
+
 def evaluate_footage(data: Path, model: str, split: str) -> Iterator[Figure]:
     matches = [
         match_blinks(clips.play(clip.path, model), marked)
@@ -55,6 +68,7 @@ def evaluate_footage(data: Path, model: str, split: str) -> Iterator[Figure]:
         if (marked := [(start, end) for kind, start, end in clip.episodes if kind == "blink"])
     ]
     yield Figure("Blink F1", f1(matches), "", sum(match.marked for match in matches))
+    yield from _awake_speakers(data, model, split)
     for name, ride in RIDES.items():
         if late := [s for closure in closures(data) for s in lateness_s(model, closure, ride)]:
             yield Figure(

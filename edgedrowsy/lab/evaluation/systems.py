@@ -21,7 +21,8 @@ from edgedrowsy.lab.training.paper import svm_proxy, temporal_fit
 from edgedrowsy.lab.training.replay import DISTORTIONS, Trace
 from edgedrowsy.runtime.backends.cpu import CpuBackend
 
-DROWSY_ALERTS = "drowsy alerts"  # How many in each of the test subject's recordings.
+DROWSY_ALERTS = "drowsy alerts"  # How many in each of the test subject's recordings,
+REFERENCED_ALERTS = "drowsy alerts with a reference"  # and with what their rested test taught.
 
 
 def _maker(name: str, epochs: int | None) -> partial[System]:
@@ -100,14 +101,14 @@ def default_system(recordings: Sequence[Recording], minute_only: bool, scores_on
 
         def scores(recording: Recording, distortion: str) -> np.ndarray:
             trace = DISTORTIONS[distortion](recording.eyelids, rng)
-            return net.head.linear(
-                drowsiness_fit.regressors(trace, recording.sample_frames(), recipe)
+            return net.head.logits(
+                drowsiness_fit.pooled(trace, recording.sample_frames(), recipe)
             ).numpy()
 
         names = [SCORES] if scores_only else DISTORTIONS
         results = {name: np.concatenate([scores(r, name) for r in tests]) for name in names}
         if not scores_only:
-            results[DROWSY_ALERTS] = _drowsy_alerts(net, tests)
+            results[DROWSY_ALERTS], results[REFERENCED_ALERTS] = _drowsy_alerts(net, tests).T
         return results
 
     return run
@@ -115,13 +116,18 @@ def default_system(recordings: Sequence[Recording], minute_only: bool, scores_on
 
 def _drowsy_alerts(net: DrowsinessNet, recordings: Sequence[Recording]) -> np.ndarray:
     """By judging alone, so that no change to seeing outdates the folds."""
-    temporal, counts = TemporalModel(drowsiness_model.to_model(net), CpuBackend(), 1), []
-    for recording in recordings:
-        judge, count = Judge(lambda: temporal.new_stream(0), AlertSettings(), Calibration()), 0
+    temporal = TemporalModel(drowsiness_model.to_model(net), CpuBackend(), 1)
+
+    def play(recording: Recording, rested_share: float | None) -> tuple[int, float | None]:
+        calibration, count = Calibration(rested_share=rested_share), 0
+        judge = Judge(lambda: temporal.new_stream(0), AlertSettings(), calibration)
         for seen in Trace.steady(recording.eyelids).measurements():
             doing = judge.observe(seen)
             if judge.stream.waiting:
                 temporal.advance([judge.stream])
             count += Alert.DROWSY in judge.conclude(seen, doing).raised
-        counts.append(count)
-    return np.array(counts)
+        return count, judge.driver.calibration.rested_share
+
+    fresh = {r.test: play(r, None) for r in recordings}
+    stored = fresh[pvt.RESTED_TEST][1]
+    return np.array([(fresh[r.test][0], play(r, stored)[0]) for r in recordings])

@@ -11,10 +11,14 @@ from torch import Tensor
 
 from edgedrowsy.drowsiness.clock import TICKS_PER_S, TICKS_PER_STEP
 from edgedrowsy.drowsiness.coverage import ENOUGH_TICKS
-from edgedrowsy.lab.data.pvt import WINDOW_FRAMES, Recording
+from edgedrowsy.lab.data.pvt import RESTED_TEST, WINDOW_FRAMES, Recording
 from edgedrowsy.lab.training import replay
-from edgedrowsy.lab.training.drowsiness_net import LONG_CONTEXT, DrowsinessNet, describe
-from edgedrowsy.lab.training.pooling import PAPER_WINDOWS
+from edgedrowsy.lab.training.drowsiness_net import (
+    FEATURES,
+    LONG_CONTEXT,
+    MINUTE_CONTEXT,
+    DrowsinessNet,
+)
 
 
 @dataclass(frozen=True)
@@ -23,30 +27,37 @@ class Recipe:
 
     minute_only: bool = False  # Show the model, and the baseline, only the paper's 60 s.
     other_trackers: int = 2  # Distorted copies of each recording.
-    penalty: float = 0.01  # L2, on standardised regressors.
+    penalty: float = 0.005  # L2, on standardised regressors.
+    # For each timescale, the cost of scoring a distorted copy otherwise than its recording. It is
+    # highest where there is accuracy to spare.
+    steadiness: tuple[float, ...] = (0.1, 0.3, 0.3, 3.0)
+    # For each timescale, how many of the shortest windows it ignores, or it would jump at a blink.
+    ignored: tuple[int, ...] = (0, 1, 2, 3)
     midpoint_ms: float = 460.0  # The reaction time whose target is 0.5,
     width_ms: float = 30.0  # and how quickly the target rises there.
-    drowsy_weight: float = 0.45  # Of all the weight. Graded targets lean to drowsy; this rights it.
-    sleep_weight: float = 0.02
+    drowsy_weight: float = 0.42  # Of all the weight. Graded targets lean to drowsy; this rights it.
+    sleep_weight: float = 0.01
 
     def untrained(self) -> DrowsinessNet:
-        return DrowsinessNet(PAPER_WINDOWS if self.minute_only else LONG_CONTEXT)
+        return DrowsinessNet(MINUTE_CONTEXT if self.minute_only else LONG_CONTEXT)
 
 
 class Lesson(NamedTuple):
     subject: int
-    regressors: Tensor
+    pooled: Tensor
+    undistorted: Tensor
     targets: Tensor
+    rested: bool = False  # Of a rested test.
     asleep: bool = False
 
 
-def regressors(trace: replay.Trace, frames: np.ndarray, recipe: Recipe) -> Tensor:
+def pooled(trace: replay.Trace, frames: np.ndarray, recipe: Recipe) -> Tensor:
     """What the head reads once each of `frames` 30 Hz frames has come, and nothing later."""
     net = recipe.untrained()
 
     def read(part: replay.Trace, ends: np.ndarray) -> Tensor:
         steps = torch.from_numpy(ends // TICKS_PER_STEP - 1)
-        return describe(net.pooled(*replay.model_input(part), steps))
+        return net.pooled(*replay.model_input(part), steps)
 
     if not recipe.minute_only:
         return read(trace, frames)
@@ -65,10 +76,12 @@ def make_lessons(recordings: Sequence[Recording], recipe: Recipe, seed: int) -> 
         traces = [
             replay.another_tracker(recording.eyelids, rng) for _ in range(recipe.other_trackers)
         ]
-        for trace in (replay.Trace.steady(recording.eyelids), *traces):
-            lessons.append(Lesson(recording.subject, regressors(trace, frames, recipe), targets))
-        asleep = regressors(*_falling_asleep(recording.eyelids, rng), recipe)
-        lessons.append(Lesson(recording.subject, asleep, torch.ones(len(asleep), 4), asleep=True))
+        recorded = pooled(replay.Trace.steady(recording.eyelids), frames, recipe)
+        subject, rested = recording.subject, recording.test == RESTED_TEST
+        for copy in recorded, *(pooled(trace, frames, recipe) for trace in traces):
+            lessons.append(Lesson(subject, copy, recorded, targets, rested))
+        asleep = pooled(*_falling_asleep(recording.eyelids, rng), recipe)
+        lessons.append(Lesson(subject, asleep, asleep, torch.ones(len(asleep), 4), asleep=True))
     return lessons
 
 
@@ -84,22 +97,32 @@ def _falling_asleep(
 
 def fit(lessons: Sequence[Lesson], recipe: Recipe) -> DrowsinessNet:
     """A logistic regression for each timescale."""
-    x = torch.cat([lesson.regressors for lesson in lessons]).double().numpy()
-    targets = torch.cat([lesson.targets for lesson in lessons]).double().numpy()
-    asleep = np.concatenate([np.full(len(lesson.targets), lesson.asleep) for lesson in lessons])
-    mean, spread = x[~asleep].mean(axis=0), x[~asleep].std(axis=0) + 1e-3
-    # A graded target is a weighted example of each class.
-    twice, classes = np.tile((x - mean) / spread, (2, 1)), np.repeat([1, 0], len(x))
     net = recipe.untrained()
+    net.head.learn_prior(torch.cat([each.undistorted[-1:] for each in lessons if each.rested]))
+    regressors = net.head.describe(torch.cat([each.pooled for each in lessons]))
+    errors = regressors - net.head.describe(torch.cat([each.undistorted for each in lessons]))
+    targets = torch.cat([each.targets for each in lessons]).double().numpy()
+    asleep = np.concatenate([np.full(len(each.targets), each.asleep) for each in lessons])
     for k, target in enumerate(targets.T):
+        read = slice(recipe.ignored[k], None)
+        x, error = (each[:, k, read].flatten(1).double().numpy() for each in (regressors, errors))
+        mean, spread = x[~asleep].mean(axis=0), x[~asleep].std(axis=0) + 1e-3
+        copies = error[error.any(axis=1)]
+        cost = recipe.steadiness[k] * copies.T @ copies / max(len(copies), 1)
+        # In this basis, both penalties together are the plain L2 that scikit-learn offers.
+        basis = np.linalg.inv(np.linalg.cholesky(recipe.penalty * np.diag(spread**2) + cost)).T
         drowsy, alert = target * ~asleep, 1 - target
         drowsy = (
             recipe.drowsy_weight * drowsy / drowsy.sum()
             + recipe.sleep_weight * asleep / asleep.sum()
         )
-        model = LogisticRegression(C=1 / recipe.penalty, solver="newton-cholesky", tol=1e-6)
-        model.fit(twice, classes, np.r_[drowsy, (1 - recipe.drowsy_weight) * alert / alert.sum()])
-        slopes = model.coef_[0] / spread
-        net.head.linear.weight[k] = torch.from_numpy(slopes)
-        net.head.linear.bias[k] = model.intercept_[0] - slopes @ mean
+        # A graded target is a weighted example of each class.
+        model = LogisticRegression(solver="newton-cholesky", tol=1e-6).fit(
+            np.tile((x - mean) @ basis, (2, 1)),
+            np.repeat([1, 0], len(x)),
+            np.r_[drowsy, (1 - recipe.drowsy_weight) * alert / alert.sum()],
+        )
+        slopes = basis @ model.coef_[0]
+        net.head.slopes[k, read] = torch.from_numpy(slopes).view(-1, FEATURES)
+        net.head.intercepts[k] = model.intercept_[0] - slopes @ mean
     return net.eval()

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from edgedrowsy.alerts.settings import AlertSettings
 from edgedrowsy.driver.calibration import Calibration
+from edgedrowsy.driver.thresholds import OPEN_SHARE
 from edgedrowsy.drowsiness.clock import TICKS_PER_S
 from edgedrowsy.drowsiness.stream import Stream
 from edgedrowsy.judging import Judge
@@ -72,11 +73,19 @@ DISTORTIONS: dict[str, Callable[[np.ndarray, np.random.Generator], Trace]] = {
 }
 
 
+def _bent(eyelids: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A net reads each face along a curve of its own, and most often takes a slit for shut."""
+    knots = np.array([0, 0.25, 0.5, 0.75, 1, 2])
+    errors = rng.normal(-0.06, 0.12) * np.array([1, 1, 0.33, 0, 0, 0])
+    errors += rng.normal(0, [0, 0.05, 0.06, 0.045, 0, 0.13])
+    level = np.nanquantile(eyelids.max(axis=1), OPEN_SHARE)
+    return level * np.interp(eyelids / level, knots, np.maximum.accumulate(knots + errors)).clip(0)
+
+
 def another_tracker(eyelids: np.ndarray, rng: np.random.Generator) -> Trace:
     """A random mix of distortions, for training."""
-    floor = rng.choice([0.0, rng.uniform(0, 0.6)])
     noise = rng.normal(0, rng.uniform(0, 0.2), eyelids.shape)
-    eyelids = (floor + eyelids * (1 - floor / 6)) * rng.uniform(0.75, 1.3) + noise
+    eyelids = _bent(eyelids, rng) * rng.uniform(0.75, 1.3) + noise
     if rng.random() < 0.3:
         eyelids = _gaps(eyelids, rng.choice([0, 1, 3]), rng).eyelids
     return _at_rate(eyelids, rng.choice([1, 2, 3], p=[0.6, 0.3, 0.1]))
