@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
-BUILD_INPUTS := pyproject.toml setup.py $(wildcard csrc/*.* csrc/*/*.*)
+BUILD_INPUTS := pyproject.toml setup.py $(wildcard csrc/*.* csrc/*/*.* edgedrowsy/sdk/include/*)
 
 .PHONY: demo test test-gpu lint bench clean
 

@@ -9,6 +9,7 @@ from edgedrowsy.camera.timeline import FAULT_S, Timeline
 from edgedrowsy.driver.behaviour import Driver
 from edgedrowsy.driver.calibration import Calibration
 from edgedrowsy.driver.eye_state import EyeStateNet
+from edgedrowsy.driver.roster import Roster
 from edgedrowsy.drowsiness.stream import Stream
 from edgedrowsy.records import (
     UNSEEN,
@@ -56,6 +57,7 @@ class Judge:
         self._new_stream, self.settings, self._eye_state = new_stream, settings, eye_state
         self.timeline, self.stream = Timeline(), new_stream()
         self.driver, self._policy = Driver(settings, calibration, eye_state), AlertPolicy(settings)
+        self.roster = Roster()
         self.state = _NOTHING_YET  # The newest frame's.
         self._blind: Cause | None = Cause.NO_FRAMES
         self._occupant: int | None = None
@@ -68,17 +70,39 @@ class Judge:
         if seen.camera is _SILENT or not timeline.advance(seen.time):
             return None
         earlier: tuple[Event, ...] = ()
+        if seen.driver != self.roster.id:
+            earlier = self._sign_in(seen)
         if seen.occupant != self._occupant and seen.occupant is not None:
             if self._occupant is not None:
+                self.roster.leave_seat(*self._learnt())
                 earlier = self._change_driver()
             self._occupant = seen.occupant
         doing = self.driver.observe(seen, timeline)
         self.stream.feed(doing, timeline.now - self._since)
         return doing._replace(events=earlier + doing.events) if earlier else doing
 
+    def _learnt(self) -> tuple[Calibration, float]:
+        return self.driver.calibration, self.timeline.now - self._since
+
+    @property
+    def calibrations(self) -> dict[str, Calibration]:
+        return self.roster.calibrations(*self._learnt())
+
+    def _sign_in(self, seen: Measurement) -> tuple[Event, ...]:
+        roster, had_id = self.roster, self.roster.id is not None
+        stored = None if seen.calibration is None else Calibration(*seen.calibration)
+        roster.sign_in(seen.driver, stored, *self._learnt())
+        if had_id:
+            self._occupant = None
+            return self._change_driver()
+        # A first id names whoever is already there, so it must not end an alert of theirs.
+        if roster.start != Calibration() and not self.state.alerts - {Alert.UNAVAILABLE}:
+            self.driver = Driver(self.settings, roster.start, self._eye_state)
+        return ()
+
     def _change_driver(self) -> tuple[Event, ...]:
         now, unfinished = self.timeline.now, self.driver.leave()
-        self.driver = Driver(self.settings, Calibration(), self._eye_state)
+        self.driver = Driver(self.settings, self.roster.start, self._eye_state)
         self.stream = self._new_stream()
         self._policy.new_driver()
         self._since = now
@@ -145,6 +169,7 @@ class Judge:
                 seen,
                 None if openness is None or doing.eye_state is _SHUT else seen.gaze,
                 doing.eye_state,
+                seen.driver,
             ),
         )
 
@@ -181,4 +206,5 @@ class Judge:
             raised=raised,
             cleared=cleared,
             measurement=seen,
+            driver=self.roster.id,
         )

@@ -8,6 +8,7 @@ import operator
 import os
 import weakref
 from collections.abc import Mapping, Sequence
+from dataclasses import astuple
 from time import perf_counter
 from typing import Any, NamedTuple, TypeVar
 
@@ -16,11 +17,12 @@ from edgedrowsy.alerts.settings import AlertSettings
 from edgedrowsy.camera.frames import FrameFormat
 from edgedrowsy.driver.calibration import Calibration
 from edgedrowsy.driver.eye_state import EyeStateNet
+from edgedrowsy.driver.roster import check_id
 from edgedrowsy.drowsiness.stream import TemporalModel
 from edgedrowsy.face.region import Region, check_region
 from edgedrowsy.judging import Judge
 from edgedrowsy.paper.stream import PaperTemporalModel
-from edgedrowsy.records import Camera, Measurement
+from edgedrowsy.records import Camera, Measurement, make
 from edgedrowsy.runtime import model_folder
 from edgedrowsy.runtime.backends import Backend, open_backend
 from edgedrowsy.runtime.latency import BUDGETS_MS, Latency, Stopwatch
@@ -53,15 +55,11 @@ class _Setup(NamedTuple):
     ) -> "_Setup":
         if not isinstance(settings, AlertSettings | None):
             raise TypeError(f"settings must be AlertSettings, not {type(settings).__name__}")
-        if isinstance(calibration, Mapping):
-            calibration = Calibration.from_dict(calibration)
-        if not isinstance(calibration, Calibration | None):
-            raise TypeError(f"calibration must be a Calibration, not {type(calibration).__name__}")
         return cls(
             FrameFormat(pixel_format, rotation, bit_depth),
             check_region(driver_region, driver_side),
             settings or AlertSettings(),
-            calibration or Calibration(),
+            _check_calibration(calibration) or Calibration(),
         )
 
 
@@ -74,6 +72,8 @@ class _Nets(NamedTuple):
 
 class _Cameras:
     """What `Monitor` and `MonitorGroup` share, which is all but the shape of their arguments."""
+
+    _nets: _Nets | None = None
 
     def __init__(
         self,
@@ -96,8 +96,9 @@ class _Cameras:
         graphs = model_folder.load(folder, "drowsiness")
         temporal = PaperTemporalModel if graphs.settings["kind"] == "paper" else TemporalModel
         eye_state = EyeStateNet.of(vision.eye_settings)
-        self._nets: _Nets | None = _Nets(runs_on, vision, temporal(graphs, runs_on, n), eye_state)
+        self._nets = _Nets(runs_on, vision, temporal(graphs, runs_on, n), eye_state)
         self._views = [View(setup.region) for setup in setups]
+        self._drivers: dict[int, tuple[str | None, Any]] = {}  # By camera: an id, its calibration.
         self._judges = [self._new_judge(i, setup.calibration) for i, setup in enumerate(setups)]
 
     def _open_nets(self) -> _Nets:
@@ -135,8 +136,19 @@ class _Cameras:
             if net_s:
                 self._watches["eyelids"].add(net_s)
         for i, frame, time, speed_kmh in arrivals:
-            measurements.append(self._views[i].measure(frame, time, speed_kmh))
+            seen = self._views[i].measure(frame, time, speed_kmh)
+            measurements.append(self._signed(i, seen) if self._drivers else seen)
         return measurements
+
+    def _signed(self, index: int, seen: Measurement) -> Measurement:
+        driver, calibration = self._drivers.get(index, (None, None))
+        is_new = driver != self._judges[index].roster.id
+        return make(Measurement, (*seen[:-2], driver, calibration if is_new else None))
+
+    def _set_driver(self, index: int, driver: str | None, calibration: object) -> None:
+        stored = _check_calibration(calibration)
+        with self._lock:
+            self._drivers[index] = check_id(driver), stored and astuple(stored)
 
     def _judge(self, measurements: Sequence[Measurement]) -> list[State]:
         """Frames, another tracker's eyelids and logs all come through here."""
@@ -158,6 +170,7 @@ class _Cameras:
             for i in indices:
                 self._judges[i] = self._new_judge(i, Calibration())
                 self._views[i] = View(self._setups[i].region)
+                self._drivers.pop(i, None)
 
     @property
     def latency(self) -> Latency:
@@ -168,7 +181,14 @@ class _Cameras:
     def close(self) -> None:
         """Release the models. Latency and calibration can still be read."""
         with self._lock:
-            self._nets = None
+            self._release()
+
+    def _release(self) -> None:
+        if self._nets:
+            with self._nets.backend.scope:
+                self._nets = None
+
+    __del__ = _release
 
     def __enter__(self: _Self) -> _Self:
         return self
@@ -217,8 +237,9 @@ class Monitor(_Cameras):
         """Take eyelid distances from your own tracker. None or NaN is an unseen eye."""
         eyelids = checks.optional("right", right), checks.optional("left", left)
         time, speed_kmh = checks.finite("time", time), checks.optional("speed_kmh", speed_kmh)
+        seen = Measurement(time, speed_kmh, Camera.EXTERNAL, eyelids)
         with self._lock:
-            return self._judge((Measurement(time, speed_kmh, Camera.EXTERNAL, eyelids),))[0]
+            return self._judge((self._signed(0, seen) if self._drivers else seen,))[0]
 
     def replay(self, measurement: Measurement) -> State:
         """Judge a `state.measurement` again, without its pixels."""
@@ -230,6 +251,18 @@ class Monitor(_Cameras):
         with self._lock:
             self._open_nets()
             return self._judges[0].poll(checks.finite("time", time))
+
+    def set_driver(
+        self, driver: str | None, calibration: Calibration | Mapping[str, Any] | None = None
+    ) -> None:
+        """Say who drives from the next frame on. Without a calibration, an id resumes its own."""
+        self._set_driver(0, driver, calibration)
+
+    @property
+    def drivers(self) -> dict[str, Calibration]:
+        """What has been learnt about each id so far."""
+        with self._lock:
+            return self._judges[0].calibrations
 
     def reset(self) -> None:
         """Start again, with a new driver and a new clock."""
@@ -303,10 +336,20 @@ class MonitorGroup(_Cameras):
 
     def reset(self, index: int | None = None) -> None:
         """Start one camera again, or all of them."""
-        indices = range(len(self._judges))
-        if index is not None and operator.index(index) not in indices:
-            raise ValueError(f"there is no camera {index} among {len(indices)}")
-        self._reset(indices if index is None else [index])
+        self._reset(range(len(self._judges)) if index is None else [self._camera(index)])
+
+    def set_driver(
+        self,
+        index: int,
+        driver: str | None,
+        calibration: Calibration | Mapping[str, Any] | None = None,
+    ) -> None:
+        self._set_driver(self._camera(index), driver, calibration)
+
+    def _camera(self, index: int) -> int:
+        if operator.index(index) not in range(len(self._judges)):
+            raise ValueError(f"there is no camera {index} among {len(self._judges)}")
+        return operator.index(index)
 
     @property
     def calibrations(self) -> list[Calibration]:
@@ -320,6 +363,14 @@ def _one_each(name: str, values: Sequence[Any], n: int) -> Sequence[Any]:
     if len(values) != n:
         raise ValueError(f"{name} has {len(values)} items for {n} cameras")
     return list(values)
+
+
+def _check_calibration(calibration: object) -> Calibration | None:
+    if isinstance(calibration, Mapping):
+        return Calibration.from_dict(calibration)
+    if not isinstance(calibration, Calibration | None):
+        raise TypeError(f"calibration must be a Calibration, not {type(calibration).__name__}")
+    return calibration
 
 
 def _check_measurement(measurement: object) -> Measurement:

@@ -116,6 +116,10 @@ class Measurement(NamedTuple):
     gaze: Gaze | None = None
     looks: Looks | None = None
     stir: Stir | None = None  # Measured ten times a second, while the lids are low.
+    driver: str | None = None  # The id that was set,
+    calibration: tuple[float | None, ...] | None = (
+        None  # and on its first frame, what came with it.
+    )
 
 
 class HeavyLids(NamedTuple):

@@ -57,6 +57,8 @@ class View:
                 track.gaze,
                 track.looks,
                 self.stir,
+                None,
+                None,
             ),
         )
 

@@ -27,6 +27,10 @@ class Alert(Name):
 Alerts = frozenset[Alert]
 NO_ALERTS: Alerts = frozenset()
 _ORDER = tuple(Alert)
+GRAVEST_FIRST = (
+    *(Alert.UNRESPONSIVE, Alert.SLEEP, Alert.MICROSLEEP),
+    *(Alert.DROWSY, Alert.DISTRACTED, Alert.UNAVAILABLE),
+)
 
 
 class Reason(NamedTuple):
@@ -89,6 +93,7 @@ class State(NamedTuple):
     measurement: Measurement | None = None
     gaze: Gaze | None = None
     eye_state: EyeState = EyeState.HIDDEN
+    driver: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """The same fields as plain JSON values."""

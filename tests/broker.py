@@ -43,18 +43,20 @@ class Broker:
 
 class Listener:
     def __init__(self, broker, name="listener", prepare=lambda client: None):
-        self.heard, subscribed = [], []
+        self.heard, self.topics, subscribed = [], set(), []
         self.client = Client(CallbackAPIVersion.VERSION2, name, clean_session=False)
         prepare(self.client)
         self.client.on_connect = lambda client, *_: client.subscribe("#", qos=1)
         self.client.on_subscribe = lambda *_: subscribed.append(True)
-        self.client.on_message = lambda _, __, m: self.heard.append(
-            (m.topic.rpartition("/")[2], json.loads(m.payload))
-        )
+        self.client.on_message = lambda _, __, message: self._hear(message)
         self.client.reconnect_delay_set(1, 1)
         self.client.connect("127.0.0.1", broker.port)
         self.client.loop_start()
         wait_for(lambda: subscribed)
+
+    def _hear(self, message):
+        self.topics.add(message.topic)
+        self.heard.append((message.topic.rpartition("/")[2], json.loads(message.payload)))
 
     def values(self, name):
         return [value for topic, value in list(self.heard) if topic == name]

@@ -13,7 +13,7 @@ JUDGING = ["camera.timeline", "alerts", "driver", "drowsiness", "judging"]
 LAYERS = [
     *["_native", "errors", "checks", "files", "forks", "records", "state", "runtime.netspec"],
     *["camera", "runtime", "face", "eyes", "alerts", "driver", "drowsiness", "paper"],
-    *["seeing", "judging", "monitor", "io", "", "synthetic", "vehicle", "view", "analysis"],
+    *["seeing", "judging", "monitor", "io", "", "synthetic", "sdk", "vehicle", "view", "analysis"],
     *["lab", "lab.data", "lab.labelling", "lab.rendering", "lab.training"],
     *["voice", "lab.evaluation", "cli", "__main__"],
 ]

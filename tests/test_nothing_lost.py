@@ -16,8 +16,8 @@ from test_analyze import analyze, table, write_lids
 
 from edgedrowsy import Calibration
 from edgedrowsy.cli import main
-from edgedrowsy.cli.background import Background
 from edgedrowsy.cli.output_files import LogFile
+from edgedrowsy.io.background import Background
 from edgedrowsy.io.setup import Setup
 
 COMMAND = [sys.executable, "-m", "edgedrowsy"]

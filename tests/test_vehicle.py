@@ -1,6 +1,7 @@
 """MQTT against a real broker, and CAN on python-can's virtual bus."""
 
 import signal
+import socket
 import subprocess
 import sys
 import threading
@@ -27,7 +28,7 @@ from needs import program
 
 from edgedrowsy import Alert, EyeState, Gaze, Monitor
 from edgedrowsy.cli import main
-from edgedrowsy.vehicle import can_bus, output, signals
+from edgedrowsy.vehicle import can_bus, inputs, signals
 from edgedrowsy.vehicle.can_bus import CanOutput
 from edgedrowsy.vehicle.mqtt import MqttOutput
 
@@ -114,14 +115,53 @@ def test_run_publishes_and_its_death_shows(broker, listener, tmp_path):
 
 
 def test_speed_comes_by_mqtt_and_expires(broker, listener):
-    listener.client.publish("edgedrowsy/Vehicle/Speed", "0", qos=1, retain=True).wait_for_publish()
-    with MqttOutput(broker.url) as mqtt:
+    listener.client.publish("edgedrowsy/7/Vehicle/Speed", "0", 1, retain=True).wait_for_publish()
+    with MqttOutput(broker.url, vehicle="7", speed=True) as mqtt:
         wait_for(lambda: listener.values("IsEnabled"))
         time.sleep(0.2)
         assert mqtt.speed_kmh is None
-        listener.client.publish("edgedrowsy/Vehicle/Speed", "72.5")
+        listener.client.publish("edgedrowsy/7/Vehicle/Speed", "72.5")
         wait_for(lambda: mqtt.speed_kmh == 72.5)
         wait_for(lambda: mqtt.speed_kmh is None)
+
+
+def test_one_parked_truck_cannot_mute_another(broker, listener):
+    with (
+        MqttOutput(broker.url) as unnamed,
+        MqttOutput(broker.url, vehicle="1") as unasked,
+        MqttOutput(broker.url + "/fleet", vehicle="2", speed=True) as other,
+        MqttOutput(broker.url, vehicle="1", speed=True, driver=True) as own,
+    ):
+
+        def tell():
+            for prefix in "edgedrowsy", "edgedrowsy/1", "fleet":
+                listener.client.publish(f"{prefix}/Vehicle/Speed", "0")
+            listener.client.publish("edgedrowsy/1/Vehicle/Driver/Identifier/Subject", "42")
+
+        wait_for(lambda: tell() or (own.speed_kmh == 0 and own.inputs.driver == "42"))
+        assert [sender.speed_kmh for sender in (unnamed, unasked, other)] == [None] * 3
+        wanted = {f"edgedrowsy/{socket.gethostname()}", "edgedrowsy/1", "fleet/2"}
+        wait_for(lambda: {f"{p}/Vehicle/ADAS/DMS/IsError" for p in wanted} <= listener.topics)
+    with pytest.raises(ValueError, match="name the vehicle"):
+        MqttOutput(broker.url, speed=True)
+    with pytest.raises(ValueError, match="vehicle's name"):
+        MqttOutput(broker.url, vehicle="#")
+
+
+def test_alerts_outlast_switching_off(broker, listener, tmp_path):
+    broker.close()
+    for now in 1, 2:
+        with MqttOutput(broker.url, spool=tmp_path / "spool") as mqtt:
+            mqtt.publish(ASLEEP._replace(time=now, driver="7"), "its clip")
+    assert len(list(tmp_path.glob("spool/*/*.json"))) == 2
+    broker.start()
+    with MqttOutput(broker.url, spool=tmp_path / "spool"):
+        wait_for(lambda: len(listener.values("Alerts")) == 2)
+    heard = [
+        [c[k] for k in ("time", "driver", "cause", "evidence")] for c in listener.values("Alerts")
+    ]
+    assert heard == [[now, "7", "eyes_shut", "its clip"] for now in (1, 2)]
+    assert not list(tmp_path.glob("spool/*/*.json"))
 
 
 def test_tls_and_a_login(tmp_path, caplog):
@@ -223,7 +263,7 @@ def send_speed(bus, speed_kmh, counter, damaged=False):
 
 
 def test_speed_comes_by_can_unless_damaged_or_stuck(bus, monkeypatch):
-    monkeypatch.setattr(output, "SPEED_LIFE_S", 0.5)
+    monkeypatch.setattr(inputs, "SPEED_LIFE_S", 0.5)
     with CanOutput("virtual:cabin") as sender:
         send_speed(bus, -12.5, 1)
         send_speed(bus, 0, 2, damaged=True)

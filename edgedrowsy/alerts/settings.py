@@ -16,7 +16,7 @@ class AlertSettings:
 
     # The mean of the 30 s and 60 s probabilities must stay above `drowsy_on` for `drowsy_on_s`.
     # Clearing takes a lower value, so that the alert does not flicker.
-    drowsy_on: float = 0.7
+    drowsy_on: float = 0.68
     drowsy_on_s: float = 10.0
     drowsy_off: float = 0.6
     drowsy_off_s: float = 10.0

@@ -30,6 +30,8 @@ _MEASUREMENT = dict.fromkeys(Measurement._fields, _NUMBER) | {
     "gaze": pyarrow.struct(dict.fromkeys(Gaze._fields, _NUMBER)),
     "looks": _PAIR,
     "stir": pyarrow.struct(dict.fromkeys(Stir._fields, _NUMBER)),
+    "driver": pyarrow.string(),
+    "calibration": _PAIR,
 }
 _SCHEMA = pyarrow.schema(
     [

@@ -11,20 +11,12 @@ import jinja2
 from edgedrowsy.analysis.jobs import read_summary
 from edgedrowsy.files import write_atomically
 from edgedrowsy.io.finding import Problem
-from edgedrowsy.state import Alert
+from edgedrowsy.state import GRAVEST_FIRST, Alert
 
 NOT_JUDGED, NO_ALERT = "mostly unseen", "no alert"
 
 # Gravest first. A drive that could not be judged is not a safe one.
-_VERDICTS = (
-    Alert.UNRESPONSIVE,
-    Alert.SLEEP,
-    Alert.MICROSLEEP,
-    Alert.DROWSY,
-    Alert.DISTRACTED,
-    NOT_JUDGED,
-    NO_ALERT,
-)
+_VERDICTS = (*(a for a in GRAVEST_FIRST if a is not Alert.UNAVAILABLE), NOT_JUDGED, NO_ALERT)
 _FIGURES = (
     "duration_s",
     "unseen_s",

@@ -16,6 +16,7 @@ from edgedrowsy.cli import (
     replay,
     run,
     score,
+    sdk,
     train,
     voice,
 )
@@ -28,12 +29,21 @@ class _Parser(argparse.ArgumentParser):
         super().error(hide_secrets(message))
 
 
-def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
+class _RaisingParser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise ValueError(hide_secrets(message))
+
+
+def _parsers(
+    exits: bool = True,
+) -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
     """The whole parser, and those of the commands that can be configured."""
-    parser = _Parser(prog="edgedrowsy", description=edgedrowsy.__doc__)
+    parser = (_Parser if exits else _RaisingParser)(
+        prog="edgedrowsy", description=edgedrowsy.__doc__
+    )
     parser.add_argument("--version", action="version", version=f"%(prog)s {edgedrowsy.__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (demo, run, analyze, replay, score, doctor, prepare, train, evaluate, voice):
+    for module in (demo, run, analyze, replay, score, sdk, doctor, prepare, train, evaluate, voice):
         name = module.__name__.rpartition(".")[2]
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)
@@ -45,8 +55,8 @@ def build_parser() -> argparse.ArgumentParser:
     return _parsers()[0]
 
 
-def parse(words: Sequence[str]) -> argparse.Namespace:
-    parser, configurable = _parsers()
+def parse(words: Sequence[str], exits: bool = True) -> argparse.Namespace:
+    parser, configurable = _parsers(exits)
     words, alert_settings = configuring.expand(words, configurable)
     return parser.parse_args(words, argparse.Namespace(alert_settings=alert_settings))
 

@@ -66,14 +66,16 @@ def _spell(action: argparse.Action, value: Any) -> list[str]:
         if len(items) != action.nargs:
             raise DataError(f"{action.dest} takes {action.nargs} numbers")
         return [flag, *map(str, items)]
+    if isinstance(value, list) and str(action.metavar).endswith(",..."):
+        value = ",".join(map(str, value))
     return [f"{flag}={value}"]
 
 
 def reading_of(arguments: argparse.Namespace) -> Reading:
-    names = "fps", "track", "camera_mode", "columns", "rotation"
-    fps, track, mode, columns, rotation = (getattr(arguments, name, None) for name in names)
+    names = "fps", "track", "camera_mode", "columns", "rotation", "raw"
+    fps, track, mode, columns, rotation, raw = (getattr(arguments, name, None) for name in names)
     renamer(columns)  # A mistake in it is refused now, and not once for each table.
-    return Reading(fps, track, mode, columns, rotation or 0)
+    return Reading(fps, track, mode, columns, rotation or 0, raw)
 
 
 def setup_of(arguments: argparse.Namespace, recorded: Setup | None = None) -> Setup:

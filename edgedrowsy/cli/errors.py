@@ -19,8 +19,15 @@ _EXTRAS = {
 }
 
 
+def describe(error: Exception, extra: str | None = None) -> str | None:
+    """None for a fault of ours. `extra` is the command's, where several hold the same package."""
+    if isinstance(error, ModuleNotFoundError) and error.name in _EXTRAS:
+        extra = extra or _EXTRAS[error.name]
+        return f"{error.name} is missing; install the extra: pip install '.[{extra}]'"
+    return str(error) if isinstance(error, OSError | ValueError | BackendError) else None
+
+
 def report_errors(program: str, command: Callable[[], int], extra: str | None = None) -> int:
-    """`extra` is the one that the command needs, where several extras hold the same package."""
     try:
         return command()
     except KeyboardInterrupt:
@@ -28,12 +35,8 @@ def report_errors(program: str, command: Callable[[], int], extra: str | None = 
     except BrokenPipeError:  # The reader has left; so that the last flush does not fail too:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
-    except ModuleNotFoundError as error:
-        if error.name not in _EXTRAS:
+    except Exception as error:
+        if (problem := describe(error, extra)) is None:
             raise
-        extra = extra or _EXTRAS[error.name]
-        problem = f"{error.name} is missing; install the extra: pip install '.[{extra}]'"
-    except (OSError, ValueError, BackendError) as error:
-        problem = str(error)
     print(f"{program}: {problem}", file=sys.stderr)
     return 1

@@ -1,12 +1,11 @@
-"""`run --calibration`: a file that is loaded at the start, and saved as the drive goes on."""
+"""A calibration file that is loaded at the start, and saved as the drive goes on."""
 
 from pathlib import Path
 
-from edgedrowsy import Calibration, Monitor, State, VideoFrame
-from edgedrowsy.cli.background import Background, complain
+from edgedrowsy import Calibration
+from edgedrowsy.io.background import complain
 from edgedrowsy.io.finding import printable
 
-_SAVE_EVERY_S = 60.0  # A vehicle's power may go without a shutdown.
 _START = b'{"format_version":'
 
 
@@ -15,7 +14,7 @@ class KeptCalibration:
 
     def __init__(self, path: Path) -> None:
         self.stored: Calibration | None = None
-        self._path, self._writable, self._save_at = path, True, _SAVE_EVERY_S
+        self._path, self._writable = path, True
         try:
             self.stored = Calibration.load(path)
         except FileNotFoundError:
@@ -25,24 +24,15 @@ class KeptCalibration:
             fate = "will be replaced" if self._writable else "is left as it is"
             complain(f"{printable(error)}. Starting without it; the file {fate}.")
 
-    def writer(self) -> Background[Calibration]:
-        self._writer = Background[Calibration](
-            printable(self._path), self._save, True, retries=True
-        )
-        return self._writer
-
-    def _save(self, calibration: Calibration) -> None:
-        if not self._writable:
-            raise OSError("it is not a calibration that this release can read")
-        calibration.save(self._path)
-
-    def keep(
-        self, monitor: Monitor, frame: VideoFrame | None = None, _: State | None = None
-    ) -> None:
-        """With a frame, only now and then."""
-        if frame is None or frame.time >= self._save_at:
-            self._save_at = (frame.time if frame else 0.0) + _SAVE_EVERY_S
-            self._writer.put(monitor.calibration)
+    def save(self, calibration: Calibration) -> None:
+        try:
+            if not self._writable:
+                raise OSError("it is not a calibration that this release can read")
+            if calibration != self.stored:
+                calibration.save(self._path)
+        except OSError as error:
+            raise OSError(f"{printable(self._path)}: {error.strerror or error}") from None
+        self.stored = calibration
 
 
 def _is_cut(path: Path) -> bool:

@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import argparse
+import math
 from pathlib import Path
 from typing import Any
 
@@ -56,6 +57,12 @@ def positive(text: str) -> int:
     return value
 
 
+def positive_number(text: str) -> float:
+    if not 0 < (value := float(text)) < math.inf:
+        raise argparse.ArgumentTypeError("must be above 0")
+    return value
+
+
 _READING: dict[str, dict[str, Any]] = {
     "fps": {"type": float, "metavar": "N", "help": "the rate of sources that have no times"},
     "track": {
@@ -64,6 +71,7 @@ _READING: dict[str, dict[str, Any]] = {
         "help": "the driver's video track, from 0 (default: the one that shows a face)",
     },
     "camera_mode": {"metavar": "MODE", "help": "such as mjpeg:1280x720@30; any part will do"},
+    "raw": {"metavar": "FORMAT:WxH", "help": "the source is bare frames, such as gray:640x480"},
     "columns": {
         "metavar": "OURS=THEIRS,...",
         "help": "an eyelid table's own columns, such as time_ms=Zeit,ear_right=R,ear_left=L",

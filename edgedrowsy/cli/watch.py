@@ -1,23 +1,25 @@
 """The loop behind `run` and `demo`: frames in; a panel, a log, the outputs and a summary out."""
 
 import argparse
+import os
 import signal
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from functools import partial
+from contextlib import ExitStack, closing, contextmanager
 
 from rich.live import Live
 
 from edgedrowsy import Monitor, State
-from edgedrowsy.cli.background import Background
 from edgedrowsy.cli.kept_calibration import KeptCalibration
-from edgedrowsy.cli.outputs import Outputs, is_watched_live
+from edgedrowsy.cli.outputs import Source, is_watched_live
 from edgedrowsy.cli.panel import Panel
+from edgedrowsy.cli.session import Session
 from edgedrowsy.cli.stopping import handling
 from edgedrowsy.cli.summary import Summary, open_console
+from edgedrowsy.io.background import Background
 from edgedrowsy.io.setup import Setup
 from edgedrowsy.io.video import Video
+from edgedrowsy.vehicle.systemd import Notices
 
 _REDRAW_S = 0.1
 
@@ -76,25 +78,23 @@ def watch(
                     live.refresh()
                     drawn = time.monotonic()
 
-        outputs = Outputs(arguments, setup, video, stack)
+        session = Session(monitor, setup, Source(video.name, video.live), arguments, kept, stack)
+        session.connect()
+        outputs = session.outputs
+        if address := os.environ.get("NOTIFY_SOCKET"):
+            notices = stack.enter_context(closing(Notices(address)))
+            outputs.sinks.append(lambda _, state: notices.add(state))
         shown = outputs.add_writer(Background("the messages", display, video.live, retries=True))
-        if kept:
-            outputs.add_writer(kept.writer())
-            outputs.sinks.append(partial(kept.keep, monitor))
         started = time.monotonic()
         for frame in video:
             if speed and not video.live:
                 time.sleep(min(max(started + frame.time / speed - time.monotonic(), 0.0), 1.0))
-            state = monitor.update(frame.image, frame.time, speed_kmh=outputs.speed_kmh())
-            for sink in outputs.sinks:
-                sink(frame, state)
+            session.report(frame, state := session.judge(frame))
             shown.put(state)
             for error in () if heard else outputs.errors():
                 if isinstance(error, BrokenPipeError):  # Its only reader has left.
                     raise error
             if stop:
                 break
-        if kept:
-            kept.keep(monitor)
     console.print(summary.render(video.title, video.warning, monitor.latency, bool(stop)))
     return 128 + stop[0] if stop else int(bool(outputs.errors()))

@@ -39,7 +39,7 @@ class Driver:
 
     def observe(self, seen: Measurement, timeline: Timeline) -> Behaviour:
         """Take a frame, to which the timeline has just advanced."""
-        _, speed_kmh, camera, (right, left), _, face, mouth, _, _, gaze, looks, _ = seen
+        _, speed_kmh, camera, (right, left), _, face, mouth, _, _, gaze, looks, _, _, _ = seen
         now, interval_s, lids = timeline.now, timeline.interval_s, self._lids
         moving = speed_kmh is None or self._settings.is_moving(speed_kmh)
         events = self._yawns.update(mouth, now)

@@ -18,7 +18,7 @@ class Heaviness:
         self.rested_share, self._many_closures = rested_share, many_closures
         self._lids = self._top = 1.0  # Smoothed, and where they have lately stood.
         self._shut_s, self._counted = 0.0, False  # Of the present dip.
-        self._drove_at = 0.0
+        self._drove_at: float | None = None
         self._set_off(0.0)
 
     def _set_off(self, now: float) -> None:
@@ -34,6 +34,8 @@ class Heaviness:
 
     def advance(self, now: float, standing: bool, moving: bool) -> HeavyLids | None:
         """Call it on every frame, before `see`. Returns `value`."""
+        if self._drove_at is None:
+            self._drove_at = now
         if now - self._drove_at > th.REST_S - SLACK_S:
             self._set_off(now)
             if standing:

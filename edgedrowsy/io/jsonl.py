@@ -1,11 +1,15 @@
 """Logs: one `State` a line. The first line also names the source and the settings."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import astuple
+from datetime import datetime, timezone
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 import orjson
 
+from edgedrowsy.driver.calibration import Calibration
+from edgedrowsy.driver.roster import check_id
 from edgedrowsy.errors import DataError
 from edgedrowsy.io.setup import Setup
 from edgedrowsy.records import Camera, Face, Gaze, Measurement, Stir, make
@@ -16,21 +20,23 @@ _LONGEST_LINE = 1 << 20
 _CAMERAS = {camera.value: camera for camera in Camera}
 
 
+def wall_clock(unix_time: float) -> str:
+    return datetime.fromtimestamp(unix_time, timezone.utc).isoformat(timespec="milliseconds")
+
+
 class LogWriter:
-    def __init__(self, file: TextIO, source: str, setup: Setup, flush: bool = False) -> None:
-        self._file, self._flush = file, flush
+    def __init__(self, source: str, setup: Setup) -> None:
         self._heading: dict[str, Any] = {"source": source, "settings": setup.to_dict()}
 
-    def write(self, state: State) -> None:
-        """One write a line, so that an interrupt never leaves half of one."""
+    def line(self, state: State, unix_time: float | None = None) -> bytes:
         line = state.to_dict()
         line["format_version"] = FORMAT_VERSION
+        if unix_time is not None:
+            line["unix_time"] = round(unix_time, 3)
         if self._heading:
             line |= self._heading
             self._heading = {}
-        self._file.write(orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE).decode())
-        if self._flush:
-            self._file.flush()
+        return orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE)
 
 
 class Log:
@@ -101,7 +107,7 @@ def to_measurement(plain: Mapping[str, Any]) -> Measurement:
         first, second = face["eyes"]
         angles = face["yaw"] + 0.0, face["pitch"] + 0.0, face["roll"] + 0.0
         face = make(Face, (tuple(face["box"]), (tuple(first), tuple(second)), *angles))
-    if (gaze := plain.get("gaze")) is not None:  # Older logs lack these three.
+    if (gaze := plain.get("gaze")) is not None:  # Older logs lack these and the rest.
         gaze = make(Gaze, (gaze["yaw"] + 0.0, gaze["pitch"] + 0.0))
     if (looks := plain.get("looks")) is not None:
         up, lowered, narrowed, shut = looks
@@ -110,6 +116,8 @@ def to_measurement(plain: Mapping[str, Any]) -> Measurement:
         looks = up, lowered, narrowed, shut
     if (stir := plain.get("stir")) is not None:
         stir = make(Stir, tuple(abs(stir[name]) for name in Stir._fields))
+    if (calibration := plain.get("calibration")) is not None:
+        calibration = astuple(Calibration(*calibration))
     return make(
         Measurement,
         (
@@ -125,5 +133,7 @@ def to_measurement(plain: Mapping[str, Any]) -> Measurement:
             gaze,
             looks,
             stir,
+            plain.get("driver") and check_id(plain["driver"]),
+            calibration,
         ),
     )

@@ -1,5 +1,6 @@
 """Reads a pipe. It is live, so a stall shows; but no frame is dropped: its writer can wait."""
 
+import os
 import queue
 import threading
 import time
@@ -22,10 +23,11 @@ _OPTIONS = {"protocol_whitelist": "file,pipe", "analyzeduration": "100000"}
 
 
 class PipeVideo(Video):
-    live = True
-
     def __init__(self, path: str, reading: Reading) -> None:
-        """`path` is a named pipe, or "-" for standard input."""
+        """`path` is a named pipe, "-" for standard input, or a file of raw frames."""
+        self.live = path == "-" or not os.path.isfile(path)
+        if not (self.live or reading.fps):
+            raise VideoError(f"cannot read {path}: {NO_RATE}")
         self.name = "standard input" if path == "-" else path
         self._url, self._reading = "pipe:0" if path == "-" else f"file:{path}", reading
         self._frames: queue.Queue[VideoFrame | VideoError | None] = queue.Queue(2)
@@ -83,7 +85,11 @@ class PipeVideo(Video):
             self._put(None if count else VideoError(f"cannot read {self.name}: {problem}"))
 
     def _decode(self) -> Iterator[VideoFrame]:
-        with open_container(self._url, options=_OPTIONS) as container:
+        raw = self._reading.raw_options()
+        options = _OPTIONS | raw | ({"probesize": "32"} if raw else {})
+        with open_container(
+            self._url, format="rawvideo" if raw else None, options=options
+        ) as container:
             track, untimed = self._reading.track or 0, is_untimed(container)
             if len(streams := video_tracks(container)) <= track:
                 return
@@ -92,11 +98,17 @@ class PipeVideo(Video):
             stream, stamps, count = streams[track], Stamps(), 0
             developer = Developer(stream.sample_aspect_ratio)
             for packet in container.demux(stream):
+                if raw and packet.is_corrupt:
+                    self.warning = "it ends within a frame; check the format and the size"
+                    return
                 with suppress(av.InvalidDataError):
                     for frame in packet.decode():
                         count += 1
-                        if rate := stated_rate(container, stream) or self._reading.fps:
-                            at = stamps.next(None if untimed else frame.time, 1 / rate)
+                        if (
+                            rate := (not raw and stated_rate(container, stream))
+                            or self._reading.fps
+                        ):
+                            at = stamps.next(None if untimed or raw else frame.time, 1 / rate)
                         else:
                             at = stamps.next(time.monotonic(), 0.0)
                             if count == _BURST[0] and at < _BURST[1]:

@@ -39,12 +39,18 @@ def open_source(source: Source, reading: Reading, threads: int = 0) -> Video:
     # PyAV is imported only now, so that a program with its own capture loop never loads it.
     from edgedrowsy.io import cameras, live_video, pipe_video, tracks
 
+    if reading.raw and (isinstance(source, int) or _URL.match(os.fspath(source))):
+        raise ValueError("raw frames come from a pipe or a file; a camera takes --camera-mode")
     if isinstance(source, int) or os.fspath(source).startswith(("/dev/video", "/dev/v4l/")):
         return cameras.open_camera(source, reading)
     if isinstance(source, str) and _URL.match(source):
         return live_video.open_stream(source, reading.track or 0)
     path = local_name(os.fspath(source))
-    if source == "-" or (len(path) < 4096 and os.path.exists(path) and Path(path).is_fifo()):
+    if (
+        reading.raw
+        or source == "-"
+        or (len(path) < 4096 and os.path.exists(path) and Path(path).is_fifo())
+    ):
         return pipe_video.PipeVideo(path, reading)
     if pictures := numbered.pictures_of(Path(path)):
         return numbered.NumberedPictures(path, pictures, reading)

@@ -1,1 +1,1 @@
-"""Outputs to a vehicle: `vehicle.mqtt.MqttOutput` and `vehicle.can_bus.CanOutput`."""
+"""In a vehicle: MQTT, CAN, evidence clips and systemd's notices."""

@@ -1,28 +1,22 @@
-"""The VSS signals, the alerts and the probabilities, on a CAN bus, as edgedrowsy.dbc lays out."""
+"""A CAN bus: the signals and alerts out, and the speed and the driver in."""
 
-from pathlib import Path
-from typing import Any, cast
+import os
+from typing import Any
 
 import can
-import cantools
 
 from edgedrowsy.records import EyeState
 from edgedrowsy.state import TIMESCALES_S, Alert, State, Status
 from edgedrowsy.vehicle import signals
+from edgedrowsy.vehicle.can_link import Filter, Link
+from edgedrowsy.vehicle.can_map import COUNTER, DBC_PATH, DRIVER, SPEED, CanMap, Layout, checksum
+from edgedrowsy.vehicle.can_standards import J1939Driver, J1939Speed, ObdSpeed
+from edgedrowsy.vehicle.inputs import Inputs
 from edgedrowsy.vehicle.output import AlertChange, Output
 
-DBC_PATH = Path(__file__).with_name("edgedrowsy.dbc")
-_SEND_TIMEOUT_S = 0.05
+__all__ = ["DBC_PATH", "CanInput", "CanOutput", "checksum"]
 
-
-def checksum(data: bytes) -> int:
-    """CRC-8 of SAE J1850. Each frame's last byte is that of its first seven."""
-    crc = 0xFF
-    for byte in data:
-        crc ^= byte
-        for _ in range(8):
-            crc = (crc << 1 ^ (0x1D if crc & 0x80 else 0)) & 0xFF
-    return crc ^ 0xFF
+_SPEEDS, _DRIVERS = (None, "auto", "can", "j1939", "obd", "obd-ask"), (None, "can", "j1939")
 
 
 def _values(state: State | None, enabled: bool) -> dict[str, Any]:
@@ -40,59 +34,86 @@ def _values(state: State | None, enabled: bool) -> dict[str, Any]:
     return values
 
 
-class CanOutput(Output):
-    def __init__(self, bus: str | can.BusABC) -> None:
-        """`bus` is "interface:channel", such as "socketcan:can0", or a python-can bus of yours."""
+class _Mapped:
+    """One of our inputs, from the signal that the map gives it."""
+
+    def __init__(self, name: str, can_map: CanMap, inputs: Inputs) -> None:
+        self._name, self._inputs = name, inputs
+        self._layouts: list[Layout] = [each.copy() for each in can_map.heard if name in each.names]
+        if not self._layouts:
+            raise ValueError(f"can_map names no signal for {name}")
+        self.filters: tuple[Filter, ...] = tuple(layout.filter for layout in self._layouts)
+
+    def hear(self, frame: can.Message) -> None:
+        for layout in self._layouts:
+            if self._name in (values := layout.read(frame)):
+                value = values[self._name]
+                if self._name == SPEED:
+                    self._inputs.hear_speed(value, frame.arbitration_id)
+                else:
+                    self._inputs.hear_driver(f"{value:.0f}" if value else "")
+
+
+class CanInput(Inputs):
+    """It only listens, unless `speed` is "obd-ask"."""
+
+    def __init__(
+        self,
+        bus: str | can.BusABC,
+        *,
+        speed: str | None = "auto",
+        driver: str | None = None,
+        dbc: str | os.PathLike[str] | None = None,
+        can_map: str | None = None,
+    ) -> None:
+        """`bus` is "interface:channel", such as "socketcan:can0", or a python-can bus of yours.
+
+        A source of "can" is a signal of `dbc`, as `can_map` says; by default, of our own file.
+        "auto" is that if the map has a speed, and else none.
+        """
         super().__init__()
-        self._owned = isinstance(bus, str)
-        if isinstance(bus, str):
-            interface, _, channel = bus.partition(":")
-            if not (interface and channel):
-                raise ValueError(
-                    f"the CAN bus must be interface:channel, such as socketcan:can0, not {bus!r}"
-                )
-            try:
-                bus = can.Bus(channel, interface)
-            except (can.CanError, OSError) as error:
-                raise OSError(f"cannot open the CAN bus {bus}: {error}") from None
-        database = cast(cantools.database.Database, cantools.database.load_file(DBC_PATH))
-        *self._messages, self._speed_message = map(
-            database.get_message_by_name, ("DMS_Status", "DMS_Detail", "Vehicle_Speed")
-        )
-        self._bus, self._counter = bus, 0
-        self._speed_counter: object = None
-        self._notifier = can.Notifier(bus, [self._on_frame], timeout=0.1)
+        if speed not in _SPEEDS or driver not in _DRIVERS:
+            raise ValueError(f"speed must be one of {_SPEEDS}, and driver one of {_DRIVERS}")
+        self.map = CanMap(dbc, can_map)
+        if speed == "auto":
+            speed = "can" if any(SPEED in layout.names for layout in self.map.heard) else None
+        obd, self._readers = ObdSpeed(self), list[Any]()
+        if speed:
+            standard = J1939Speed(self) if speed == "j1939" else obd
+            self._readers.append(_Mapped(SPEED, self.map, self) if speed == "can" else standard)
+        if driver:
+            self._readers.append(
+                _Mapped(DRIVER, self.map, self) if driver == "can" else J1939Driver(self)
+            )
+        link = self.link = Link(bus)
+        filters = [each for reader in self._readers for each in reader.filters]
+        link.listen(filters, self._hear, lambda: obd.ask(link) if speed == "obd-ask" else None)
+
+    def _hear(self, frame: can.Message) -> None:
+        for reader in self._readers:
+            reader.hear(frame)
+
+    def close(self) -> None:
+        self.link.close()
+
+    def __enter__(self) -> "CanInput":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class CanOutput(Output):
+    def __init__(self, bus: str | can.BusABC, **options: Any) -> None:
+        """It takes `CanInput`'s options, and sends the other messages of the same map."""
+        self._input, self._counter = CanInput(bus, **options), 0
+        super().__init__(self._input)
         self._thread.start()
 
-    def _on_frame(self, frame: can.Message) -> None:
-        data = bytes(frame.data)
-        ours = frame.arbitration_id == self._speed_message.frame_id and not frame.is_extended_id
-        if ours and len(data) == 8 and data[7] == checksum(data[:7]):
-            values = cast(dict, self._speed_message.decode(data))
-            if values["AliveCounter"] != self._speed_counter:  # Or its sender is stuck.
-                self._speed_counter = values["AliveCounter"]
-                self._hear_speed(None if values["Speed"] == "unknown" else values["Speed"])
-
     def _send(self, state: State | None, changes: list[AlertChange], enabled: bool) -> None:
-        self._counter = (self._counter + 1) % 16
-        values = {**_values(state, enabled), "AliveCounter": self._counter, "Checksum": 0}
-        try:
-            for message in self._messages:
-                known = ((signal.name, values.get(signal.name)) for signal in message.signals)
-                data = message.encode(
-                    {name: "unknown" if v is None else v + 0 for name, v in known}
-                )[:7]
-                frame = can.Message(
-                    arbitration_id=message.frame_id,
-                    is_extended_id=False,
-                    data=[*data, checksum(data)],
-                )
-                self._bus.send(frame, _SEND_TIMEOUT_S)
-            self._complain(None)
-        except (can.CanError, OSError) as error:
-            self._complain(f"cannot send on the CAN bus: {error}; still trying")
+        self._counter += 1
+        values = _values(state, enabled) | {COUNTER: self._counter}
+        self._input.link.send([layout.write(values) for layout in self._input.map.sent])
 
     def _disconnect(self) -> None:
-        self._notifier.stop()
-        if self._owned:
-            self._bus.shutdown()
+        self._input.close()

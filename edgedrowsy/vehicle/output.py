@@ -1,6 +1,5 @@
 """What the outputs share: the frame loop only leaves its state here, and a thread sends it."""
 
-import logging
 import math
 import threading
 import time
@@ -9,13 +8,12 @@ from collections import deque
 from typing import NamedTuple, TypeVar
 
 from edgedrowsy.state import NO_ALERTS, Alert, State, edges, in_order
+from edgedrowsy.vehicle.inputs import Inputs
 
 PERIOD_S = 0.1
 STALLED_S = 1.0  # With no new state for this long, receivers are told of an error.
-SPEED_LIFE_S = 2.0
 MOST_CHANGES = 10_000
 
-log = logging.getLogger("edgedrowsy")
 _Self = TypeVar("_Self", bound="Output")
 
 
@@ -24,45 +22,40 @@ class AlertChange(NamedTuple):
     active: bool
     time: float  # The state's.
     unix_time: float
+    driver: str | None  # Whose alert it is.
+    cause: str | None  # None as it ends.
+    evidence: str | None
 
 
 class Output(ABC):
-    def __init__(self) -> None:
+    def __init__(self, inputs: Inputs) -> None:
+        self.inputs = inputs
         self._newest: tuple[State | None, float] = None, -math.inf
-        self._speed: tuple[float | None, float] = None, -math.inf
         self._changes: deque[AlertChange] = deque(maxlen=MOST_CHANGES)
         self._wake, self._closing = threading.Event(), False
-        self._trouble: str | None = None
         self._thread = threading.Thread(target=self._run, name=type(self).__name__, daemon=True)
 
-    def publish(self, state: State) -> None:
-        """Never blocks, whatever the receiver does."""
+    def publish(self, state: State, evidence: str | None = None) -> None:
+        """Never blocks, whatever the receiver does. `evidence` names the clip of any new alert."""
         before, _ = self._newest
         self._newest = state, time.monotonic()
         # Not `state.raised`: a caller may publish only some states, or a watchdog's among them.
         raised, cleared = edges(before.alerts if before else NO_ALERTS, state.alerts)
         if raised or cleared:
-            self._changes.extend(
-                AlertChange(alert, alert in raised, state.time, time.time())
-                for alert in in_order(raised | cleared)
-            )
+            times = state.time, time.time()
+            for alert in in_order(raised | cleared):
+                if alert in raised:
+                    cause = state.reasons[alert].cause if alert in state.reasons else None
+                    change = AlertChange(alert, True, *times, state.driver, cause, evidence)
+                else:
+                    change = AlertChange(alert, False, *times, before and before.driver, None, None)
+                self._changes.append(change)
             self._wake.set()
 
     @property
     def speed_kmh(self) -> float | None:
         """The vehicle's speed, for `Monitor.update`; None once it is 2 s old."""
-        speed_kmh, at = self._speed
-        return speed_kmh if time.monotonic() - at < SPEED_LIFE_S else None
-
-    def _hear_speed(self, speed_kmh: float | None) -> None:
-        known = speed_kmh is not None and math.isfinite(speed_kmh)
-        self._speed = speed_kmh if known else None, time.monotonic()
-
-    def _complain(self, trouble: str | None) -> None:
-        """Once for each new trouble, however often it is met."""
-        if trouble and trouble != self._trouble:
-            log.warning(trouble)
-        self._trouble = trouble
+        return self.inputs.speed_kmh
 
     def _run(self) -> None:
         while True:

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from edgedrowsy.io.markdown import markdown
 from edgedrowsy.lab.data import pvt
 from edgedrowsy.lab.evaluation.drowsiness import METRICS, PUBLISHED, Outcome
-from edgedrowsy.lab.evaluation.systems import DROWSY_ALERTS, REFERENCED_ALERTS
+from edgedrowsy.lab.evaluation.systems import DROWSY_ALERTS, REFERENCED_ALERTS, THRESHOLDS
 from edgedrowsy.lab.training.replay import DISTORTIONS
 from edgedrowsy.state import TIMESCALES_S
 
@@ -49,25 +49,22 @@ def tables(name: str, outcome: Outcome) -> Iterator[str]:
             rows.append([distortion, *(f"{value:.1f}" for value in (*values, np.mean(values)))])
         yield markdown(rows)
 
-    ways = {
-        DROWSY_ALERTS: "drowsy raised in",
-        REFERENCED_ALERTS: "with the rested test's reference",
-    }
-    if raised := {ways[way]: outcome.column(way) > 0 for way in ways if outcome.has(way)}:
+    if outcome.has(REFERENCED_ALERTS):
+        fresh, referenced = (outcome.column(way) > 0 for way in (DROWSY_ALERTS, REFERENCED_ALERTS))
         rested = np.array([r.test == pvt.RESTED_TEST for r in outcome.recordings])
         slow = np.array(
             [(pvt.labels(pvt.sample_medians([r]))[:, -1] == 1).any() for r in outcome.recordings]
         )
         kinds = {
             "rested": rested,
-            "sleep-deprived, with a drowsy 60 s sample": ~rested & slow,
-            "sleep-deprived, without one": ~rested & ~slow,
+            "with a drowsy minute": ~rested & slow,
+            "others": ~rested & ~slow,
         }
-        counts = [
-            [kind, *(f"{column[which].sum()} of {which.sum()}" for column in raised.values())]
-            for kind, which in kinds.items()
-        ]
-        yield markdown([[f"{name}: recordings", *raised], *counts])
+        rows = [[f"{name}: drowsy_on", *(f"{which.sum()} {kind}" for kind, which in kinds.items())]]
+        for k, on in enumerate(THRESHOLDS):
+            counts = (f"{fresh[w, k].sum()} ({referenced[w, k].sum()})" for w in kinds.values())
+            rows.append([f"{on:g}", *counts])
+        yield markdown(rows)
 
 
 def plot(outcomes: Mapping[str, Outcome], path: Path) -> None:

@@ -3,11 +3,13 @@
 import hashlib
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from edgedrowsy import Alert, AlertSettings, Calibration
+from edgedrowsy import AlertSettings, Calibration
+from edgedrowsy.alerts.fatigue import Fatigue
 from edgedrowsy.drowsiness.stream import TemporalModel
 from edgedrowsy.judging import Judge
 from edgedrowsy.lab.data import pvt
@@ -20,8 +22,10 @@ from edgedrowsy.lab.training.drowsiness_net import DrowsinessNet
 from edgedrowsy.lab.training.paper import svm_proxy, temporal_fit
 from edgedrowsy.lab.training.replay import DISTORTIONS, Trace
 from edgedrowsy.runtime.backends.cpu import CpuBackend
+from edgedrowsy.state import fatigue
 
-DROWSY_ALERTS = "drowsy alerts"  # How many in each of the test subject's recordings,
+THRESHOLDS = 0.52, 0.6, 0.68, 0.76, 0.84  # For `drowsy_on`.
+DROWSY_ALERTS = "drowsy alerts"  # At each, how many in each of the test subject's recordings,
 REFERENCED_ALERTS = "drowsy alerts with a reference"  # and with what their rested test taught.
 
 
@@ -108,26 +112,37 @@ def default_system(recordings: Sequence[Recording], minute_only: bool, scores_on
         names = [SCORES] if scores_only else DISTORTIONS
         results = {name: np.concatenate([scores(r, name) for r in tests]) for name in names}
         if not scores_only:
-            results[DROWSY_ALERTS], results[REFERENCED_ALERTS] = _drowsy_alerts(net, tests).T
+            results[DROWSY_ALERTS], results[REFERENCED_ALERTS] = _drowsy_alerts(net, tests)
         return results
 
     return run
 
 
 def _drowsy_alerts(net: DrowsinessNet, recordings: Sequence[Recording]) -> np.ndarray:
-    """By judging alone, so that no change to seeing outdates the folds."""
-    temporal = TemporalModel(drowsiness_model.to_model(net), CpuBackend(), 1)
+    """(2, recordings, thresholds). By judging alone, so that no change to seeing outdates it."""
+    temporal, usual = (
+        TemporalModel(drowsiness_model.to_model(net), CpuBackend(), 1),
+        AlertSettings(),
+    )
+    gap = usual.drowsy_on - usual.drowsy_off
+    settings = [replace(usual, drowsy_on=on, drowsy_off=on - gap) for on in THRESHOLDS]
 
-    def play(recording: Recording, rested_share: float | None) -> tuple[int, float | None]:
-        calibration, count = Calibration(rested_share=rested_share), 0
-        judge = Judge(lambda: temporal.new_stream(0), AlertSettings(), calibration)
+    def play(recording: Recording, rested_share: float | None) -> tuple[np.ndarray, float | None]:
+        judge = Judge(lambda: temporal.new_stream(0), usual, Calibration(rested_share=rested_share))
+        policies, onsets = list(map(Fatigue, settings)), [set[object]() for _ in settings]
         for seen in Trace.steady(recording.eyelids).measurements():
             doing = judge.observe(seen)
+            assert doing is not None
             if judge.stream.waiting:
                 temporal.advance([judge.stream])
-            count += Alert.DROWSY in judge.conclude(seen, doing).raised
-        return count, judge.driver.calibration.rested_share
+            score = fatigue(judge.stream.read()[2])
+            for policy, reasons in zip(policies, onsets, strict=True):
+                reasons.add(policy.update(score, doing))
+        counts = np.array([len(reasons - {None}) for reasons in onsets])
+        return counts, judge.driver.calibration.rested_share
 
     fresh = {r.test: play(r, None) for r in recordings}
     stored = fresh[pvt.RESTED_TEST][1]
-    return np.array([(fresh[r.test][0], play(r, stored)[0]) for r in recordings])
+    return np.array(
+        [[fresh[r.test][0] for r in recordings], [play(r, stored)[0] for r in recordings]]
+    )

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
 import numpy as np
@@ -34,6 +35,8 @@ class Pools(Protocol):
 
 
 class Backend(Protocol):
+    scope: AbstractContextManager[Any]  # What it made must be freed within this.
+
     def runner(self, name: str, graph: bytes, capacity: int) -> Runner: ...
 
     def pools(self, encoder: Any, head: Any, windows: Windows) -> Pools:

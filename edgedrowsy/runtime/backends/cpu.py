@@ -1,6 +1,7 @@
 """The default backend: ONNX Runtime and the CPU kernels, on the calling thread."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from edgedrowsy import _native
@@ -25,6 +26,8 @@ class CpuPools:
 
 
 class CpuBackend:
+    scope: AbstractContextManager[Any] = nullcontext()
+
     def runner(self, name: str, graph: bytes, capacity: int) -> Runner:
         return OnnxRunner(graph, capacity)
 

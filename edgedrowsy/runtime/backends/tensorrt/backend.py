@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any
 
@@ -56,9 +57,16 @@ class TensorRtBackend:
         self._trt, kernels = system.find_tensorrt(), system.find_kernels()
         self._engines = EngineStore(engines)
         self._rebuild = self._engines.rebuild_command(model, cameras)
-        with gpu:
-            self._session = Session(gpu, kernels, kernels.Stream())
-            self._digester = kernels.Digester(cameras)
+        self.scope: AbstractContextManager[Any] = gpu
+        try:
+            with gpu:
+                self._session = Session(gpu, kernels, kernels.Stream())
+                self._digester = kernels.Digester(cameras)
+        except RuntimeError as error:
+            raise BackendError(
+                f"CUDA does not start on {gpu.name}: {error}. Update the NVIDIA driver, or "
+                "reinstall edgedrowsy with an nvcc that is no newer than it"
+            ) from None
         self._thumbnails: dict[int, tuple[Any, Crops]] = {}
 
     def runner(self, name: str, graph: bytes, capacity: int) -> GpuRunner:
@@ -70,11 +78,11 @@ class TensorRtBackend:
             raise BackendError(f"{error}. Build it with: {self._rebuild}") from None
         try:
             with gpu:
-                runner = GpuRunner(
-                    self._session, partial(Engine, self._trt, plan), reference, capacity
-                )
+                kernel_cache = self._engines.folder / f"{name}-{gpu.architecture}.cache"
+                make_engine = partial(Engine, self._trt, plan, kernel_cache)
+                runner = GpuRunner(self._session, make_engine, reference, capacity)
             runner.verify(reference, record.precision)
-        except BackendError as error:
+        except RuntimeError as error:  # The kernels' errors too.
             raise BackendError(
                 f"the {name} engine is refused: {error}. Build it with: {self._rebuild}"
             ) from None
@@ -97,7 +105,7 @@ class TensorRtBackend:
     def glance(self, frames: Sequence[Frame], rows: int) -> list[int]:
         on_device = [frame for frame in frames if isinstance(frame, DeviceFrame)]
         with self._session.gpu:
-            for producer in {frame.stream for frame in on_device} - {None}:
+            for producer in {frame.stream for frame in on_device}:
                 self._session.stream.wait_for(producer)
         hashes = iter(self.digests(on_device, rows) if on_device else ())
         return [next(hashes) if isinstance(f, DeviceFrame) else f.digest(rows) for f in frames]

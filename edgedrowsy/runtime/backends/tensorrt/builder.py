@@ -75,10 +75,12 @@ def compile_graph(
     config.clear_flag(trt.BuilderFlag.TF32)  # Otherwise "float32" has a 10-bit mantissa.
     if half and not hasattr(trt.NetworkDefinitionCreationFlag, "STRONGLY_TYPED"):
         config.set_flag(trt.BuilderFlag.FP16)
+    if system.is_rtx(trt) and hasattr(trt.BuilderFlag, "REQUIRE_USER_ALLOCATION"):
+        config.set_flag(trt.BuilderFlag.REQUIRE_USER_ALLOCATION)  # Or it may not be captured.
     source, shapes = network.get_input(0), builder.create_optimization_profile()
     shapes.set_shape(source.name, *(trt.Dims([n, *list(source.shape)[1:]]) for n in (1, *batches)))
     config.add_optimization_profile(shapes)
-    cache = None if _is_rtx(trt) else _attach_cache(config, timings)  # RTX times nothing.
+    cache = None if system.is_rtx(trt) else _attach_cache(config, timings)  # RTX times nothing.
     engine = builder.build_serialized_network(network, config)
     if engine is None:
         raise BackendError("TensorRT cannot build the graph; its reasons are above")
@@ -94,19 +96,15 @@ def _attach_cache(config: Any, timings: bytes) -> Any:
     return cache
 
 
-def _is_rtx(trt: ModuleType) -> bool:
-    return trt.__name__ == "tensorrt_rtx"
-
-
 class EngineBuilder:
     def __init__(
         self, engines: store.EngineStore, profile: Profile, precision: str, device: int
     ) -> None:
         self._trt = system.find_tensorrt()
-        self._gpu = None if _is_rtx(self._trt) else system.find_gpu(device)
+        self._gpu = None if system.is_rtx(self._trt) else system.find_gpu(device)
         self._engines, self._profile, self._precision = engines, profile, precision
         self.version = system.version_of(self._trt)
-        self.architecture = self._gpu.architecture if self._gpu else store.ANY_RTX
+        self.architecture = self._gpu.architecture if self._gpu else store.LATER_RTX
         self._timings = engines.folder / f"timing-{self._trt.__version__}-{self.architecture}.cache"
         engines.records()  # A foreign manifest should stop us before the work, not after it.
 

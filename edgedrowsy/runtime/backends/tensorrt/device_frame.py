@@ -28,8 +28,8 @@ class DeviceFrame(Frame):
         offset, shape, strides = _select(index or (), shape, strides)
         self.address = interface["data"][0] + offset
         self.plane = kernels.Plane(self.address, shape, strides, dtype.itemsize)
-        # None says that the data is ready. torch names no stream, and works on the default one.
-        self.stream = interface.get("stream", _LEGACY_STREAM)
+        # torch names no stream, and pycuda says None while a copy on the default one is under way.
+        self.stream = interface.get("stream") or _LEGACY_STREAM
         self._reader = reader
         # Only the shape of `pixels` is real; the caller keeps the memory alive during the call.
         super().__init__(np.broadcast_to(dtype.type(0), shape), layout.rotation, level)

@@ -1,5 +1,6 @@
 """Runs one graph on the GPU: upload or warp, then the engine, and only its small output back."""
 
+import logging
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
@@ -74,13 +75,17 @@ class GpuRunner:
 
         enqueue()  # TensorRT does its one-off work in the first run, which cannot be captured.
         stream.synchronize()
+        engine.keep_kernels()
         try:
             stream.begin_capture()
             try:
                 enqueue()
             finally:
                 graph = stream.end_capture()
-        except RuntimeError:  # Some engines cannot be captured, and then cost a few more launches.
+        except RuntimeError as error:
+            logging.getLogger("edgedrowsy").warning(
+                "an engine cannot be captured as a CUDA graph, so it runs more slowly: %s", error
+            )
             return enqueue
         return partial(stream.launch, graph)
 

@@ -11,7 +11,17 @@ from edgedrowsy.errors import BackendError
 from edgedrowsy.files import cache_folder, write_atomically
 
 FORMAT_VERSION = 1
-ANY_RTX = "any RTX"  # TensorRT-RTX finishes compiling on the GPU that loads the engine.
+# TensorRT-RTX finishes compiling on the GPU that loads the engine, but not on Turing, on Jetson or
+# on data-centre GPUs. Release 0.1.0 recorded the same engines as for "any RTX".
+LATER_RTX = "GeForce RTX 30 or later"
+_NOT_RTX = (80, 87, 90, 100, 101, 103, 110)
+
+
+def _fits(built_for: str, here: str) -> bool:
+    if built_for not in (LATER_RTX, "any RTX"):
+        return built_for == here
+    capability = int(here.removeprefix("sm_"))
+    return capability >= 86 and capability not in _NOT_RTX
 
 
 class Record(NamedTuple):
@@ -68,7 +78,7 @@ class EngineStore:
         for built_for, here in zip(
             (record.tensorrt, record.platform, record.gpu_architecture), system, strict=True
         ):
-            if built_for not in (here, ANY_RTX):
+            if not _fits(built_for, here):
                 raise BackendError(f"{path} was built for {built_for}, but this is {here}")
         if record.max_batch < batch:
             raise BackendError(f"{path} takes batches of {record.max_batch}, not {batch}")

@@ -4,11 +4,13 @@ import ctypes
 import importlib
 import platform
 from functools import cache
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from edgedrowsy.errors import BackendError
 
+_BUILD_FAILURE = Path(__file__).parents[3] / "_cuda.log"  # setup.py leaves it; pip hides warnings.
 _NO_DEVICE = 100
 _MAJOR, _MINOR = 75, 76  # CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_*
 
@@ -42,6 +44,8 @@ class Gpu:
         self.architecture = f"sm_{major.value}{minor.value}"
 
     def _call(self, function: str, *arguments: Any) -> None:
+        if not hasattr(self._driver, function):
+            raise BackendError(f"the NVIDIA driver is too old: it has no {function}")
         if status := getattr(self._driver, function)(*arguments):
             raise BackendError(f"the NVIDIA driver failed in {function}, with error {status}")
 
@@ -73,10 +77,18 @@ def find_tensorrt() -> ModuleType:
 def find_kernels() -> ModuleType:
     try:
         return importlib.import_module("edgedrowsy._cuda")
-    except ImportError:
-        raise BackendError(
-            "edgedrowsy was built without its CUDA kernels: reinstall it with EDGEDROWSY_CUDA=1"
-        ) from None
+    except ImportError as error:
+        if _BUILD_FAILURE.exists():
+            problem = f"edgedrowsy's CUDA kernels failed to compile ({_BUILD_FAILURE} says why)"
+        elif isinstance(error, ModuleNotFoundError):
+            problem = "edgedrowsy was built without its CUDA kernels"
+        else:
+            problem = f"edgedrowsy's CUDA kernels do not load ({error})"
+        raise BackendError(f"{problem}: reinstall it with EDGEDROWSY_CUDA=1") from None
+
+
+def is_rtx(trt: ModuleType) -> bool:
+    return trt.__name__ == "tensorrt_rtx"
 
 
 def version_of(trt: ModuleType) -> str:

@@ -39,8 +39,8 @@ class Background(Generic[_Item]):
         self._thread = threading.Thread(target=self._run, daemon=True)
         self._thread.start()
 
-    def put(self, item: _Item) -> None:
-        while len(self._items) >= self._most:
+    def put(self, item: _Item, vital: bool = False) -> None:
+        while len(self._items) >= self._most and not vital:
             if self._live:
                 self._dropped = True
                 return
@@ -62,18 +62,18 @@ class Background(Generic[_Item]):
             self._room.set()
             if self._dropped and self.error is None:
                 self._retries = True
-                self._fail(OSError("it cannot keep up, so parts are missing"))
+                self.fail(OSError("it cannot keep up, so parts are missing"))
         self._attempt(self._finish)
 
     def _attempt(self, work: Callable[[], object]) -> None:
         try:
             work()
         except Exception as error:  # Whatever it is, the monitoring matters more.
-            self._fail(error)
+            self.fail(error)
         except SystemExit:  # The console's answer to a reader that has left.
-            self._fail(BrokenPipeError())
+            self.fail(BrokenPipeError())
 
-    def _fail(self, error: Exception) -> None:
+    def fail(self, error: Exception) -> None:
         if self.error is None and not isinstance(error, BrokenPipeError):
             why = getattr(error, "strerror", None) or error
             complain(f"cannot write {self._name}: {why}. The monitoring goes on.")

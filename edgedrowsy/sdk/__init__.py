@@ -1,0 +1,1 @@
+"""The C library: its headers and build files, and what its child process needs."""
