@@ -4,13 +4,15 @@ import os
 from contextlib import closing
 
 from broker import Broker
-from footage import player, there_and_back
+from footage import convert, player, there_and_back
 from race import Timing, race
+from test_c_library import at_a_cameras_pace
 from test_processes import process, write_h264
 
-from edgedrowsy import Monitor, open_video
+from edgedrowsy import Alert, Cause, Monitor, Reason, open_video
 from edgedrowsy.io.jsonl import LogWriter
 from edgedrowsy.io.setup import Setup
+from edgedrowsy.vehicle.evidence import Evidence
 from edgedrowsy.vehicle.mqtt import MqttOutput
 
 
@@ -38,7 +40,7 @@ def test_a_broker_outage(benchmark, report, driver_frames, tmp_path):
         player(there_and_back(driver_frames)),
         {"up": Timing(), "down": Timing(), "restarted": Timing()},
     )
-    with closing(Broker(tmp_path)) as broker, MqttOutput(broker.url) as mqtt:
+    with closing(Broker(tmp_path)) as broker, MqttOutput(broker.url, spool=tmp_path) as mqtt:
 
         def play():
             for turn, (timing, then) in enumerate(
@@ -57,15 +59,34 @@ def test_a_broker_outage(benchmark, report, driver_frames, tmp_path):
     report.goal("99% with the broker down or back / up", worst / times["up"]["p99_ms"], at_most=1.2)
 
 
+def test_evidence(benchmark, report, driver_frames, tmp_path):
+    """At a camera's pace. With an alert every five seconds, a clip is nearly always open."""
+    frames, drowsy = [convert(f, "gray") for f in there_and_back(driver_frames)], Alert.DROWSY
+    alarm = {"raised": frozenset([drowsy]), "reasons": {drowsy: Reason(0.0, Cause.FATIGUE)}}
+    plain, update = player(frames), player(frames)
+    with Evidence(tmp_path, update.monitor) as evidence:
+
+        def keep(index):
+            state = update(index)
+            evidence.add(frames[index], state._replace(**alarm) if index % 150 == 149 else state)
+
+        contenders = {"with": at_a_cameras_pace(keep), "without": at_a_cameras_pace(plain)}
+        times = race(benchmark, contenders, rounds=3, calls=300)
+    report.add("evidence", times)
+    more_ms = times["with"]["p99_ms"] - times["without"]["p99_ms"]
+    report.goal("Evidence: 99% over that without it, ms", more_ms, at_most=1)
+
+
 def test_replay(benchmark, report, clips, tmp_path):
     """The command, start-up included, on an hour's log: a real clip over and over."""
     with Monitor() as monitor, open_video(clips / "blinks_2.avi") as video:
         seen = [monitor.update(*frame).measurement for frame in video]
     for rate in 15, 25, 30:
-        with Monitor() as monitor, (tmp_path / f"{rate}.jsonl").open("w") as file:
-            writer = LogWriter(file, "an hour", Setup())
+        with Monitor() as monitor, (tmp_path / f"{rate}.jsonl").open("wb") as file:
+            writer = LogWriter("an hour", Setup())
             for index in range(3600 * rate):
-                writer.write(monitor.replay(seen[index % len(seen)]._replace(time=index / rate)))
+                state = monitor.replay(seen[index % len(seen)]._replace(time=index / rate))
+                file.write(writer.line(state))
     contenders = {
         rate: process("-m", "edgedrowsy", "replay", tmp_path / f"{rate}.jsonl")
         for rate in (15, 25, 30)

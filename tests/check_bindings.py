@@ -4,13 +4,16 @@ Classes are replaced by stand-ins that look each attribute up on the real class,
 the real signature, and return a stand-in for the real result type. Enums and `Dims` are real.
 """
 
+import importlib
 import re
-
-import tensorrt_bindings as real
+import sys
+from pathlib import Path
 
 from edgedrowsy.runtime.backends.tensorrt import builder
 from edgedrowsy.runtime.backends.tensorrt.engine import Engine
 
+NAME = sys.argv[1]
+real = importlib.import_module(f"{NAME}_bindings")
 _PROPERTIES = {
     "name": "input",
     "shape": real.Dims([-1, 1, 32, 32]),
@@ -50,7 +53,11 @@ def result_type(function, arguments):
 
 class StandIn:
     def __init__(self, real_class):
-        self.real = real_class
+        vars(self)["real"] = real_class
+
+    def __setattr__(self, name, value):
+        assert isinstance(getattr(self.real, name), property)
+        calls.add(name)
 
     def __call__(self, *arguments):
         result_type(self.real.__init__, arguments)
@@ -88,7 +95,7 @@ class StandIn:
 
 
 class Module:
-    __name__ = "tensorrt"
+    __name__ = NAME
 
     def __getattr__(self, name):
         found = getattr(real, name)
@@ -96,8 +103,11 @@ class Module:
 
 
 for half in (False, True):
-    assert builder.compile_graph(Module(), b"graph", half, (1, 8), 256, b"") == (b"bytes", b"bytes")
-Engine(Module(), b"plan", (2, 1, 32, 32), 1 << 40, 1 << 41).enqueue(1 << 42)
+    assert builder.compile_graph(Module(), b"graph", half, (1, 8), 256, b"")[0] == b"bytes"
+for _ in range(2):  # The second start finds the first one's kernels.
+    engine = Engine(Module(), b"plan", Path("kernels"), (2, 1, 32, 32), 1 << 40, 1 << 41)
+    engine.enqueue(1 << 42)
+    engine.keep_kernels()
 parse_succeeds = False
 try:
     builder.compile_graph(Module(), b"graph", False, (1, 8), 256, b"")

@@ -175,7 +175,8 @@ def test_obd_is_asked_only_when_told_to(bus):
 def test_run_takes_the_map_from_its_configuration(bus, dbc, tmp_path, capsys):
     clip = write_video(tmp_path / "drive.mp4", film((1.4, [asleep(DRIVER)])))
     (config := tmp_path / "truck.toml").write_text(
-        f'can = "virtual:truck"\ncan_dbc = "{dbc}"\ncan_map = ["Microsleep = DSM.Nod", "Level = DSM.Spare"]'
+        f'can = "virtual:truck"\ncan_dbc = "{dbc}"\n'
+        'can_map = ["Microsleep = DSM.Nod", "Level = DSM.Spare"]'
     )
     assert main(["run", str(clip), "--config", str(config)]) == 0
     assert any(frame.data[3] & 3 for frame in iter(lambda: bus.recv(0), None))

@@ -27,6 +27,7 @@ from edgedrowsy.runtime.backends.cpu import CpuBackend
 from edgedrowsy.runtime.backends.onnx_runtime import OnnxRunner
 from edgedrowsy.runtime.backends.tensorrt import builder, store, system
 
+CHECK = [sys.executable, ROOT / "tests/check_bindings.py"]
 SHIPPED = {
     graph
     for model in ("default", "paper")
@@ -152,14 +153,50 @@ def test_our_calls_fit_the_real_bindings(tmp_path, version, flags):
             [program("cc"), "-shared", "-fPIC", "empty.c", "-o", name], cwd=tmp_path, check=True
         )
     environment = {**os.environ, "LD_LIBRARY_PATH": str(tmp_path), "PYTHONPATH": str(folder)}
-    shown = subprocess.check_output(
-        [sys.executable, ROOT / "tests/check_bindings.py"], env=environment, text=True
-    )
+    shown = subprocess.check_output([*CHECK, "tensorrt"], env=environment, cwd=tmp_path, text=True)
     found, network_flags, *calls = shown.split()
     assert (found.startswith(version), int(network_flags)) == (True, flags)
     assert {"build_serialized_network", "set_timing_cache", "execute_async_v3", "desc"} <= set(
         calls
     )
+
+
+@pytest.mark.usefixtures("rtx")
+def test_rtx_specialises_eagerly_and_keeps_its_kernels(tmp_path):
+    calls = subprocess.check_output([*CHECK, "tensorrt_rtx"], cwd=tmp_path, text=True).split()
+    assert {"dynamic_shapes_kernel_specialization_strategy", "deserialize"} <= set(calls)
+    assert (tmp_path / "kernels").read_bytes() == b"bytes"
+
+
+@pytest.mark.parametrize("built_for", [store.LATER_RTX, "any RTX"])
+def test_an_rtx_engine_is_not_for_every_gpu(tmp_path, built_for):
+    engines, hashes = store.EngineStore(tmp_path), [store.sha256(b"net")] * 2
+    record = store.Record(*hashes, "rtx", "linux", built_for, "fp32", 1)
+    engines.save(store.engine_file("net", b"net"), b"net", record)
+    for gpu in "sm_86", "sm_89", "sm_120":
+        assert engines.load("net", b"net", 1, ("rtx", "linux", gpu))[1] == record
+    for gpu in "sm_75", "sm_87", "sm_90":
+        with pytest.raises(BackendError, match=f"but this is {gpu}"):
+            engines.load("net", b"net", 1, ("rtx", "linux", gpu))
+
+
+def test_a_failed_cuda_build_is_named(tmp_path, monkeypatch):
+    (nvcc := tmp_path / "nvcc").write_text("#!/bin/sh\necho unsupported architecture; exit 1")
+    nvcc.chmod(0o755)
+    only_cuda = (
+        "import runpy, setuptools; real = setuptools.setup;"
+        "setuptools.setup = lambda **o: real(**o | {'ext_modules': o['ext_modules'][-1:]});"
+        "runpy.run_path('setup.py')"
+    )
+    environment = {**os.environ, "PATH": f"{tmp_path}:{os.environ['PATH']}", "EDGEDROWSY_CUDA": ""}
+    command = [sys.executable, "-c", only_cuda, "build_ext", "--build-lib", tmp_path]
+    subprocess.run(command, cwd=ROOT, env=environment, check=True, capture_output=True)
+    log = tmp_path / "edgedrowsy" / system._BUILD_FAILURE.name
+    assert log.read_text() == "unsupported architecture\n"
+    monkeypatch.setattr(system, "_BUILD_FAILURE", log)
+    monkeypatch.setitem(sys.modules, "edgedrowsy._cuda", None)
+    with pytest.raises(BackendError, match="failed to compile"):
+        system.find_kernels()
 
 
 class HalfPrecisionRunner(OnnxRunner):

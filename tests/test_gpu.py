@@ -142,6 +142,49 @@ def test_the_pipeline_gives_the_cpus_alerts(rig, where):
     assert ever(states) == {"microsleep"}
 
 
+def test_a_frame_that_names_no_stream_waits_for_the_default_one(rig):
+    image = rig.to_device(STORY[0][0])
+    image.__cuda_array_interface__["stream"] = None  # As pycuda says, whatever is under way.
+    assert DeviceFrame(image, FrameFormat(None, 0, None), rig.kernels, None).stream == 1
+
+
+@pytest.mark.parametrize("closed", [True, False], ids=["closed", "dropped"])
+def test_device_memory_is_freed_within_the_context(rig, monkeypatch, closed):
+    story, kind, stream_class = [], type(rig.gpu), rig.kernels.Stream
+    enter, leave = kind.__enter__, kind.__exit__
+    monkeypatch.setattr(kind, "__enter__", lambda gpu: story.append(1) or enter(gpu))
+    monkeypatch.setattr(kind, "__exit__", lambda gpu, *e: story.append(-1) or leave(gpu, *e))
+    depths, noting = [], {"__del__": lambda _: depths.append(sum(story))}
+    for name, made in ("Stream", stream_class), ("Buffer", rig.kernels.Buffer):
+        monkeypatch.setattr(rig.kernels, name, type(name, (made,), noting))
+    monitor = on_gpu(rig)
+    for image, time in STORY[:5]:
+        monitor.update(image, time)
+    if closed:
+        monitor.close()
+    else:
+        del monitor
+    assert depths == [1] * 11
+
+
+def test_an_old_driver_is_named(rig, monkeypatch):
+    def refuse():
+        raise RuntimeError("CUDA driver version is insufficient for CUDA runtime version")
+
+    monkeypatch.setattr(rig.kernels, "Stream", refuse)
+    with pytest.raises(BackendError, match=r"insufficient.*Update the NVIDIA driver"):
+        on_gpu(rig)
+
+
+def test_a_failed_capture_is_reported_and_only_costs_time(rig, monkeypatch, caplog):
+    def refuse(_):
+        raise RuntimeError("not permitted")
+
+    monkeypatch.setattr(rig.kernels.Stream, "begin_capture", refuse)
+    assert_alike(on_gpu(rig).update(*STORY[0]), Monitor().update(*STORY[0]))
+    assert "cannot be captured" in caplog.text
+
+
 def late_in_torch(image):
     source = torch.from_numpy(image).cuda()
     frame = torch.zeros_like(source)

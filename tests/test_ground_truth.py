@@ -102,7 +102,7 @@ def test_the_default_model_keeps_its_accuracy(data, recordings, tmp_path):
         for samples in Outcome(tmp_path, all_folds, recordings).timescales()
     ]
     # One drowsy sample at 60 s is worth 0.32 points, and rounding on another machine may tip it.
-    np.testing.assert_array_less(np.subtract([68.8, 82.9, 87.2, 88.6], 0.4), balanced)
+    np.testing.assert_array_less(np.subtract([70.4, 85.9, 90.7, 92.9], 0.4), balanced)
 
 
 @pytest.mark.parametrize(
@@ -111,7 +111,7 @@ def test_the_default_model_keeps_its_accuracy(data, recordings, tmp_path):
         "default",
         "default-60s",
         "svm-proxy",
-        pytest.param("paper", marks=SHORTER_RECIPE),
+        "paper",
         pytest.param("paper-no-context", marks=SHORTER_RECIPE),
     ],
 )

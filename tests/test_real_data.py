@@ -1,6 +1,7 @@
 """The shipped weights on real photos, clips and traces: the figures that the docs promise."""
 
 import importlib.util
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ from needs import lacking
 
 from edgedrowsy import ModelError, Monitor, open_video
 from edgedrowsy.camera.frames import PIXEL_FORMATS
-from edgedrowsy.lab.evaluation import alerts, clips, gaze, photos, rides, traces
+from edgedrowsy.lab.evaluation import alerts, chain, clips, gaze, photos, rides, traces
 from edgedrowsy.lab.evaluation.events import onsets
 
 
@@ -90,6 +91,26 @@ def test_alerts_on_traces(data):
     assert found["pvt, sleep-deprived: closure alerts"] >= 55
     assert found["eyeblink8: blink F1"] >= 0.9
     assert found["eyeblink8: sleep raised by 4 s at the shut value"] == 8
+    awake, sleepy = (
+        found[f"simulator, {drives}: time with drowsy on"]
+        for drives in ("KSS 5 or less", "ending at KSS 7 or more")
+    )
+    assert found["simulator, KSS 5 or less, train: time with drowsy on"] <= 2
+    assert found["simulator, KSS 5 or less, test: time with drowsy on"] <= 1
+    assert sleepy >= 8 * max(awake, 1)
+
+
+def test_awake_speakers_are_not_drowsy(data):
+    found = figures(rides.awake_speakers, data)
+    assert found["Awake speakers who reach level 4"] <= 3
+    assert found["Awake speakers who raise drowsy"] == 0
+
+
+def test_pixels_score_as_their_eyelids_do(data):
+    """On the first validation recordings; `evaluate chain` takes them all."""
+    for plays in islice(chain.both_ways(data, "default", "validation"), 2):
+        seen, told = ([s.probabilities[3] for s in states[330:]] for states in plays)
+        assert np.abs(np.subtract(seen, told)).mean() < 0.05
 
 
 def assert_sleeps_on_time(states):

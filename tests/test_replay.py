@@ -109,8 +109,8 @@ def test_every_real_clip_replays_exactly_and_scores_as_documented(data, tmp_path
             live = [monitor.update(*frame) for frame in video]
         log = tmp_path / clip.relative_to(data).with_suffix(".jsonl")
         log.parent.mkdir(parents=True, exist_ok=True)
-        with log.open("w") as file:
-            list(map(LogWriter(file, str(clip), Setup()).write, live))
+        with log.open("wb") as file:
+            file.writelines(map(LogWriter(str(clip), Setup()).line, live))
         monitor.reset()
         assert list(map(monitor.replay, Log(log))) == live, clip
     labels = data / "footage" / "episodes.csv"

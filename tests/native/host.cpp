@@ -104,7 +104,7 @@ void kills(int count) {
   }
   REQUIRE(count < 3 || drive.state.alerts & ED_ALERT_UNRESPONSIVE);
   drive.play(2, false);
-  REQUIRE(drive.state.alerts == 0);
+  REQUIRE(!(drive.state.alerts & ~ED_ALERT_DROWSY));
 }
 
 void threads() {

@@ -50,7 +50,7 @@ def lateness_s(model: str, closure: tuple[Path, float, float], ride: Ride) -> li
     ]
 
 
-def _awake_speakers(data: Path, model: str, split: str) -> Iterator[Figure]:
+def awake_speakers(data: Path, model: str, split: str) -> Iterator[Figure]:
     levels, alerts = [], []
     for clip in footage.clips(data, split):
         if clip.path.parent.name == "talking" and clip.seconds > _LEAST_TALK_S:
@@ -68,7 +68,7 @@ def evaluate_footage(data: Path, model: str, split: str) -> Iterator[Figure]:
         if (marked := [(start, end) for kind, start, end in clip.episodes if kind == "blink"])
     ]
     yield Figure("Blink F1", f1(matches), "", sum(match.marked for match in matches))
-    yield from _awake_speakers(data, model, split)
+    yield from awake_speakers(data, model, split)
     for name, ride in RIDES.items():
         if late := [s for closure in closures(data) for s in lateness_s(model, closure, ride)]:
             yield Figure(
