@@ -144,6 +144,8 @@ def test_the_pipeline_gives_the_cpus_alerts(rig, where):
 
 def test_a_frame_that_names_no_stream_waits_for_the_default_one(rig):
     image = rig.to_device(STORY[0][0])
+    with rig.gpu:
+        rig.producer.synchronize()  # Or the upload would outlive its memory.
     image.__cuda_array_interface__["stream"] = None  # As pycuda says, whatever is under way.
     assert DeviceFrame(image, FrameFormat(None, 0, None), rig.kernels, None).stream == 1
 

@@ -4,6 +4,7 @@ import importlib.util
 from itertools import islice
 
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import encode, events, ever
 from needs import lacking
@@ -85,8 +86,16 @@ def test_alerts_on_clips(data, split):
         assert found["head_turn, 3x slower: distracted at"] < 8
 
 
-def test_alerts_on_traces(data):
-    found = figures(traces.evaluate_traces, data)
+def test_alerts_on_traces(data, tmp_path):
+    """Of the simulator's drives, which take long, only the test ones that are awake or sleepy."""
+    (tmp_path / "traces" / "simulator").mkdir(parents=True)
+    for folder in "pvt", "traces/eyeblink8":
+        (tmp_path / folder).symlink_to((data / folder).resolve())
+    drives = pd.read_csv((folder := data.resolve() / "traces" / "simulator") / "drives.csv")
+    drives = drives.query("split == 'test' and (kss_pre <= 5 >= kss_post or kss_post >= 7)")
+    drives = drives.assign(file=[folder / file for file in drives["file"]])
+    drives.to_csv(tmp_path / "traces" / "simulator" / "drives.csv", index=False)
+    found = figures(traces.evaluate_traces, tmp_path)
     assert found["pvt, rested: closure alerts"] == 0
     assert found["pvt, sleep-deprived: closure alerts"] >= 55
     assert found["eyeblink8: blink F1"] >= 0.9
@@ -95,9 +104,8 @@ def test_alerts_on_traces(data):
         found[f"simulator, {drives}: time with drowsy on"]
         for drives in ("KSS 5 or less", "ending at KSS 7 or more")
     )
-    assert found["simulator, KSS 5 or less, train: time with drowsy on"] <= 2
-    assert found["simulator, KSS 5 or less, test: time with drowsy on"] <= 1
-    assert sleepy >= 8 * max(awake, 1)
+    assert awake <= 1
+    assert sleepy >= 8
 
 
 def test_awake_speakers_are_not_drowsy(data):

@@ -126,7 +126,8 @@ def test_cross_validation_resumes(own_data, tmp_path, capsys):
         capsys.readouterr().out,
         (tmp_path / "default" / "subject-1.npz").stat().st_mtime_ns,
     )
-    assert "| rested                                    | 0 of 3" in first
+    assert "| 3 rested |" in first
+    assert "| 0.68 | 0 (0) |" in " ".join(first.split())
     (tmp_path / "default" / "subject-2.npz").unlink()
     assert main(command) == 0
     assert capsys.readouterr().out == first

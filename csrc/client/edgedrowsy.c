@@ -103,7 +103,8 @@ static int ask(ed_monitor* m) {
     return ED_ERROR_RESTARTING;
   }
   if (answer.status) return fail_as_told(m, ED_ERROR_ARGUMENT, &answer);
-  m->next.first = 0;
+  /* An id is safe in the journal only once a frame has carried it. */
+  m->next.first &= m->next.kind == ED_ASK_POLL ? ED_FIRST_SET_DRIVER : 0;
   m->last = answer.as.state;
   m->answered_s = m->next.time_s;
   return ED_OK;

@@ -68,8 +68,8 @@ class Child:
             self._answer(frame, state, polled=kind == wire.POLL)
 
     def _answer(self, frame: VideoFrame, state: State, polled: bool) -> None:
-        """What the host hears of an alert, the next child must know; the rest can follow it."""
-        urgent = not polled and bool(state.raised or state.cleared or state.events)
+        """The next child must know any alert or driver that the host has heard of."""
+        urgent = not polled and self._journal.is_news(state)
         if urgent:
             self._journal.add(state, self._monitor)
         os.write(wire.CHANNEL, wire.answer(state))
@@ -81,8 +81,7 @@ class Child:
 
     def _prepare(self, first: int, driver: str | None) -> None:
         if first & wire.RESET:
-            self._session.shift.keep()
-            self._monitor.reset()
+            self._session.reset()
             self._journal.clear()
         if first & wire.SET_DRIVER:
             self._session.shift.sign_in(driver)

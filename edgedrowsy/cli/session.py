@@ -53,6 +53,11 @@ class Session:
             self.outputs.evidence.add(frame.image, state, self.outputs.source.borrowed)
         return state
 
+    def reset(self) -> None:
+        self.shift.keep()
+        self._monitor.reset()
+        self._told = None
+
     def announce(self, state: State) -> None:
         if self._links:
             clip = self.outputs.evidence.name if self.outputs.evidence else None

@@ -69,4 +69,7 @@ class Shift:
             current = {"format_version": FORMAT_VERSION, "driver": driver, "unix_time": time.time()}
             write_atomically(self._folder / _CURRENT, json.dumps(current).encode())
             for each, learnt in known.items():
-                self._file(each).save(learnt)
+                try:
+                    self._file(each).save(learnt)
+                except OSError as error:  # One driver's file must not cost the others theirs.
+                    self.writer.fail(error)

@@ -33,6 +33,7 @@ class Journal:
         self._memory = mmap(descriptor, 0)
         self._first, self._next = _SPAN.unpack_from(self._memory)
         self._batch: list[Measurement] = []
+        self._driver: str | None = None
 
     def read(self) -> Past:
         measurements, calibration = [], None
@@ -44,15 +45,19 @@ class Journal:
             measurements += [seen._replace(occupant=None, calibration=None) for seen in batch]
         return Past(measurements, calibration)
 
+    def is_news(self, state: State) -> bool:
+        """Such a state is written at once."""
+        return bool(state.raised or state.cleared or state.events) or state.driver != self._driver
+
     def add(self, state: State, monitor: Monitor) -> None:
         assert state.measurement is not None
-        changed = any(event.kind is EventKind.DRIVER_CHANGE for event in state.events)
-        if changed:
+        if state.events and any(event.kind is EventKind.DRIVER_CHANGE for event in state.events):
             self.clear()
         batch = self._batch
         batch.append(state.measurement)
         due = len(batch) == _BATCH or abs(state.time - batch[0].time) > _LONGEST_BATCH_S
-        if due or changed or state.raised or state.cleared:
+        if due or self.is_news(state):
+            self._driver = state.driver
             start = (1 + self._next % _SLOTS) * _SLOT_BYTES
             content = pickle.dumps((batch, monitor.calibration))
             self._memory[start : start + _SLOT_BYTES] = content.ljust(_SLOT_BYTES)

@@ -72,9 +72,10 @@ struct Drive {
 // Prints how long each outage lasted, and the longest call within it.
 void kills(int count) {
   Drive drive;
-  drive.monitor.set_driver("Ünal 7");
   drive.play(2, false);
   drive.play(3.5, true);
+  drive.monitor.set_driver("Ünal 7");  // The first kill follows at once.
+  drive.step(true);
   for (int round = 0; round < count; ++round) {
     const uint32_t before = drive.state.alerts;
     const double since = drive.state.reasons[1].since, began = now();
