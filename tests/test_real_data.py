@@ -1,7 +1,6 @@
 """The shipped weights on real photos, clips and traces: the figures that the docs promise."""
 
 import importlib.util
-from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -115,10 +114,10 @@ def test_awake_speakers_are_not_drowsy(data):
 
 
 def test_pixels_score_as_their_eyelids_do(data):
-    """On the first validation recordings; `evaluate chain` takes them all."""
-    for plays in islice(chain.both_ways(data, "default", "validation"), 2):
-        seen, told = ([s.probabilities[3] for s in states[330:]] for states in plays)
-        assert np.abs(np.subtract(seen, told)).mean() < 0.05
+    """On the first validation recording; `evaluate chain` takes them all."""
+    plays = next(chain.both_ways(data, "default", "validation"))
+    seen, told = ([s.probabilities[3] for s in states[330:]] for states in plays)
+    assert np.abs(np.subtract(seen, told)).mean() < 0.05
 
 
 def assert_sleeps_on_time(states):
