@@ -4,6 +4,7 @@ All else is the product's own: the searches, the seat, the looks, the freeze wat
 """
 
 import math
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -83,6 +84,8 @@ def _describe(person):
 
 class Nets:
     """In one, the backend, the finder, the tracker and the eye net."""
+
+    scope = nullcontext()
 
     net_s = 0.0
 
