@@ -28,7 +28,7 @@ class Shift:
         self._monitor, self._anonymous, self._folder = monitor, anonymous, folder
         self._files: dict[str, KeptCalibration] = {}
         self._driver: str | None = None
-        self._saved_driver, self._saved_at = self._driver, 0.0
+        self._saved_at = 0.0
         self.writer = Background("the calibration", self._save, True, retries=True)
 
     def resumed(self) -> str | None:

@@ -3,7 +3,7 @@
 import difflib
 import json
 import sys
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -47,10 +47,12 @@ def read_pair(text: str) -> tuple[str, Any]:
         return _name(key), value
 
 
-def refuse_unknown(values: Mapping[str, Any], known: Collection[str], where: object) -> None:
-    for name in values:
+def refuse_unknown(
+    names: Iterable[str], known: Collection[str], where: object, what: str = "setting"
+) -> None:
+    for name in names:
         if name not in known:
             hint = "".join(
                 f"; did you mean {n}?" for n in difflib.get_close_matches(name, known, 1)
             )
-            raise DataError(f"{where}: there is no setting {name!r}{hint}")
+            raise DataError(f"{where}: there is no {what} {name!r}{hint}")

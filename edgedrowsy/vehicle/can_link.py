@@ -13,6 +13,11 @@ _SEND_TIMEOUT_S, _RETRY_S = 0.05, 0.2
 _ERRORS_BEFORE_REOPENING = 5
 
 
+def matches(frame: can.Message, wanted: Filter) -> bool:
+    number, mask, extended = wanted
+    return frame.arbitration_id & mask == number and frame.is_extended_id == extended
+
+
 class Link:
     def __init__(self, bus: str | can.BusABC) -> None:
         """`bus` is "interface:channel", or a python-can bus that stays its owner's to shut down."""

@@ -1,6 +1,5 @@
 """Which signal of a DBC file carries each of our values, and how it is written there."""
 
-import difflib
 import math
 import os
 import re
@@ -14,6 +13,8 @@ import cantools
 from cantools.database import Database, Message, Signal
 
 from edgedrowsy.errors import DataError
+from edgedrowsy.io.config import refuse_unknown
+from edgedrowsy.vehicle.can_link import matches
 
 DBC_PATH = Path(__file__).with_name("edgedrowsy.dbc")
 SPEED, DRIVER, COUNTER, CHECKSUM = "Speed", "Driver", "AliveCounter", "Checksum"
@@ -87,6 +88,10 @@ class Layout:
         group = 0x3FFFF00 if message.frame_id >> 16 & 0xFF >= 0xF0 else 0x3FF0000
         mask = group if self._j1939 else 0x1FFFFFFF if message.is_extended_frame else 0x7FF
         self.filter = message.frame_id & mask, mask, message.is_extended_frame
+        self._unset: dict[str, Any] = {
+            s.name: (Wire("", s).to_raw(None) if self._j1939 else s.raw_initial or 0)
+            for s in message.signals
+        }
 
     def copy(self) -> "Layout":
         """Each reader follows the counter for itself."""
@@ -98,11 +103,7 @@ class Layout:
 
     def write(self, values: Mapping[str, Any]) -> can.Message:
         message = self.message
-        raws: dict[str, Any] = {
-            s.name: (Wire("", s).to_raw(None) if self._j1939 else s.raw_initial or 0)
-            for s in message.signals
-        }
-        raws |= {wire.signal.name: wire.to_raw(values.get(wire.ours)) for wire in self._wires}
+        raws = self._unset | {w.signal.name: w.to_raw(values.get(w.ours)) for w in self._wires}
         data = bytearray(message.encode(raws, scaling=False, padding=self._j1939, strict=False))
         if self._check_at is not None:
             data[self._check_at] = self._check(bytes(data))
@@ -115,9 +116,9 @@ class Layout:
 
     def read(self, frame: can.Message) -> dict[str, float | None]:
         """Nothing for another's frame, a damaged one, or one whose sender is stuck."""
-        (wanted, mask, extended), data = self.filter, bytes(frame.data)
-        if (frame.arbitration_id & mask, frame.is_extended_id) != (wanted, extended):
+        if not matches(frame, self.filter):
             return {}
+        data = bytes(frame.data)
         try:
             raws = cast(dict, self.message.decode(data, decode_choices=False, scaling=False))
         except cantools.database.DecodeError:
@@ -173,9 +174,7 @@ def _load(path: Path) -> Database:
 
 
 def _named(name: str, known: Mapping[str, Any], what: str) -> Any:
-    if name not in known:
-        hint = "".join(f"; did you mean {n}?" for n in difflib.get_close_matches(name, known, 1))
-        raise DataError(f"can_map: there is no {what} {name!r}{hint}")
+    refuse_unknown([name], known, "can_map", what)
     return known[name]
 
 
@@ -185,7 +184,7 @@ def _read_entry(entry: str, database: Database, names: set[str]) -> tuple[str, W
             f"can_map takes OURS=MESSAGE.SIGNAL or OURS=MESSAGE.SIGNAL*FACTOR, not {entry!r}"
         )
     ours, name, signal_name, factor = parts.groups()
-    _named(ours, dict.fromkeys(names), "value of ours named")
+    refuse_unknown([ours], names, "can_map", "value of ours named")
     message = _named(name, {m.name: m for m in database.messages}, "message")
     signal = _named(signal_name, {s.name: s for s in message.signals}, f"signal in {name} named")
     if ours == CHECKSUM and (signal.length, signal.start % 8) != (

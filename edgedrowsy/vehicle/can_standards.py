@@ -4,7 +4,7 @@ import time
 
 import can
 
-from edgedrowsy.vehicle.can_link import Filter, Link
+from edgedrowsy.vehicle.can_link import Filter, Link, matches
 from edgedrowsy.vehicle.inputs import Inputs
 
 _GROUP, _BROADCAST = 0x3FFFF00, 0xFF
@@ -79,9 +79,7 @@ class ObdSpeed:
 
     def hear(self, frame: can.Message) -> None:
         data, number = bytes(frame.data), frame.arbitration_id
-        answers = any(
-            (number & mask, frame.is_extended_id) == (i, e) for i, mask, e in self.filters
-        )
+        answers = any(matches(frame, wanted) for wanted in self.filters)
         if answers and len(data) >= 4 and 3 <= data[0] <= 7 and data[1:3] == self._ANSWER:
             self._extended = frame.is_extended_id
             self._inputs.hear_speed(float(data[3]), number & 0xFF)

@@ -19,9 +19,9 @@ class Task(Protocol):
     def loss(self, output: Tensor, target: Tensor) -> Tensor: ...
 
 
-def fast_precision(wanted: bool = True) -> torch.autocast:
+def fast_precision() -> torch.autocast:
     """bfloat16 where the processor has it; elsewhere it is emulated, and slow."""
-    return torch.autocast("cpu", torch.bfloat16, wanted and torch.cpu._is_avx512_bf16_supported())
+    return torch.autocast("cpu", torch.bfloat16, torch.cpu._is_avx512_bf16_supported())
 
 
 def rate_share(step: int, steps: int) -> float:
