@@ -18,6 +18,14 @@ _Record = TypeVar("_Record")
 make: Callable[[type[_Record], tuple[Any, ...]], _Record] = tuple.__new__  # type: ignore[assignment]
 
 
+def rounder(bits: int) -> float:
+    """`x + r - r` is `x` to this many binary places, at a tenth of the cost of `round`.
+
+    Digits far below a reading's noise would treble the size of a stored drive.
+    """
+    return 1.5 * 2.0 ** (52 - bits)
+
+
 class Name(str, Enum):
     """Equal to its text, and printed as it."""
 

@@ -16,11 +16,12 @@ from edgedrowsy.face.track import Track
 from edgedrowsy.face.tracker import KEEP_SCORE, Tracker, holds_face
 from edgedrowsy.paper import load_face_stage
 from edgedrowsy.paper.eyelids import remeasure
-from edgedrowsy.records import Camera, Measurement, Stir, make
+from edgedrowsy.records import Camera, Gaze, Measurement, Stir, make, rounder
 from edgedrowsy.runtime import model_folder
 from edgedrowsy.runtime.backends import Backend, Runner
 
 _WHOLE_SEARCHES = 2
+_UNITS, _SHARES, _DEGREES = rounder(11), rounder(13), rounder(5)
 
 
 class View:
@@ -41,21 +42,22 @@ class View:
             return Measurement(time, speed_kmh, Camera.SILENT)
         if self.frozen or (track := self.track) is None:
             return Measurement(time, speed_kmh, Camera.FROZEN if self.frozen else Camera.LIVE)
-        right, left = track.eyes
+        right, left = track.eyes[0].distance, track.eyes[1].distance
+        gaze, looks, u, s, d = track.gaze, track.looks, _UNITS, _SHARES, _DEGREES
         return make(
             Measurement,
             (
                 time,
                 speed_kmh,
                 Camera.LIVE,
-                (right.distance, left.distance),
+                (right and right + u - u, left and left + u - u),
                 self.seat.occupant.number,
                 track.describe(frame),
-                track.mouth,
-                track.y / frame.height,
-                track.height / frame.height,
-                track.gaze,
-                track.looks,
+                track.mouth + s - s,
+                track.y / frame.height + s - s,
+                track.height / frame.height + s - s,
+                gaze and make(Gaze, (gaze[0] + d - d, gaze[1] + d - d)),
+                looks and (looks[0] + s - s, looks[1] + s - s, looks[2] + s - s, looks[3] + s - s),
                 self.stir,
                 None,
                 None,

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edgedrowsy.camera.frames import Frame
-from edgedrowsy.records import Face, Gaze, Looks, make
+from edgedrowsy.records import Face, Gaze, Looks, make, rounder
 from edgedrowsy.runtime.netspec import TRACKER_HEIGHTS, eye_span
 
 _STEEPEST_ROLL = math.radians(75)
@@ -15,6 +15,7 @@ _STILL_SPANS = 0.2  # Until the eyes have moved this far, the tracker's last loo
 # but no longer than this, since the mouth moves without them: with two, one and no eyes in sight.
 _LOOK_INTERVALS_S = 0.29, 0.09, -1.0
 _LOW_UNITS, _SURELY_OPEN = 2.6, 0.9  # Lids may be down for this driver, unless above one of these.
+_PIXELS, _DEGREES = rounder(5), rounder(7)
 
 
 class Eye:
@@ -105,14 +106,19 @@ class Track:
         return math.hypot(self.x - other.x, self.y - other.y) < reach
 
     def describe(self, frame: Frame) -> Face:
-        right, left = self.eyes
+        (right, left), p, d = self.eyes, _PIXELS, _DEGREES
         return make(
             Face,
             (
-                frame.stored_box(self.x, self.y, self.width, self.height),
-                (frame.stored(right.x, right.y), frame.stored(left.x, left.y)),
-                math.degrees(self.yaw),
-                math.degrees(self.pitch),
-                math.degrees(self.roll),
+                frame.stored_box(
+                    self.x + p - p, self.y + p - p, self.width + p - p, self.height + p - p
+                ),
+                (
+                    frame.stored(right.x + p - p, right.y + p - p),
+                    frame.stored(left.x + p - p, left.y + p - p),
+                ),
+                math.degrees(self.yaw) + d - d,
+                math.degrees(self.pitch) + d - d,
+                math.degrees(self.roll) + d - d,
             ),
         )
