@@ -74,9 +74,11 @@ def encode(gray, pixel_format):
     return np.dstack([colour, chroma]) if pixel_format.endswith("a") else colour
 
 
-def write_video(path, frames, codec="libx264", pix_fmt="yuv420p", rotation=0, options=None):
+def write_video(
+    path, frames, codec="libx264", pix_fmt="yuv420p", rotation=0, options=None, rate=30
+):
     with av.open(str(path), "w", options=options) as container:
-        stream = container.add_stream(codec, 30, pix_fmt=pix_fmt, bit_rate=2_000_000)
+        stream = container.add_stream(codec, rate, pix_fmt=pix_fmt, bit_rate=2_000_000)
         stream.codec_context.time_base = Fraction(1, 3000)
         quick = {"preset": "ultrafast"} if codec.startswith("libx26") else {}
         stream.codec_context.options = quick | (
@@ -89,6 +91,7 @@ def write_video(path, frames, codec="libx264", pix_fmt="yuv420p", rotation=0, op
                 stream.codec_context.height, stream.codec_context.width = image.shape
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(image), "gray")
             frame.pts, frame.time_base = round(time * 3000), Fraction(1, 3000)
+            frame.duration = 3000 // rate
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
     return path

@@ -11,8 +11,8 @@ import warnings
 
 import cv2
 import pytest
+from fleets import analyze, table, write_lids
 from helpers import DRIVER, OPEN, SHUT, asleep, blinking, film, wait_for, write_video
-from test_analyze import analyze, table, write_lids
 
 from edgedrowsy import Calibration
 from edgedrowsy.cli import main

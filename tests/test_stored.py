@@ -3,11 +3,11 @@
 The stored page has had its scripts, the plotting library, taken out.
 """
 
-import csv
 import json
 import shutil
 
 import pytest
+from fleets import analyze, table
 from helpers import DRIVER, OPEN, asleep, play_people
 from needs import ROOT
 
@@ -61,7 +61,13 @@ def test_a_line_of_today_holds_every_field_of_a_released_one(monitor):
 def test_a_report_folder_is_ranked_beside_new_ones(tmp_path):
     shutil.copytree(STORED / "report-1", tmp_path / "reports" / "drive-0123456789")
     (tmp_path / "new.csv").write_text("time,right,left\n0,4,4\n0.1,4,4\n")
-    assert main(["analyze", str(tmp_path / "new.csv"), "--output", str(tmp_path / "reports")]) == 0
-    with (tmp_path / "reports" / "index.csv").open(encoding="utf-8-sig") as file:
-        ranking = [(row["name"].rpartition("/")[2], row["worst"]) for row in csv.DictReader(file)]
+    assert analyze(tmp_path / "new.csv", "--output", tmp_path / "reports") == 0
+    rows = table(tmp_path / "reports" / "index.csv")
+    ranking = [(row["name"].rpartition("/")[2], row["worst"]) for row in rows]
     assert ranking == [("drive.mp4", "sleep"), ("new.csv", "no alert")]
+    (incident,) = table(tmp_path / "reports" / "incidents.csv")
+    assert [incident[name] for name in ("kind", "start", "duration_s")] == [
+        "sleep",
+        "10.351",
+        "3.300",
+    ]

@@ -1,123 +1,121 @@
-"""Analyses one drive into its result folder, which appears whole or not at all."""
+"""Analyses one trip into its result folder, which appears whole or not at all."""
 
-import base64
 import csv
-import io
-import json
 import os
-import shutil
-import tempfile
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
-from PIL import Image
+import orjson
 
-from edgedrowsy.analysis import chart, pages
+from edgedrowsy.analysis import pages, results, tables
 from edgedrowsy.analysis.frames_file import FramesFile
-from edgedrowsy.analysis.jobs import (
-    EVENTS,
-    FILES,
-    FORMAT_VERSION,
-    FRAMES,
-    PAGE,
-    SUMMARY,
-    Job,
-    is_done,
-)
-from edgedrowsy.analysis.recordings import Recording
+from edgedrowsy.analysis.incidents import IncidentWatch
+from edgedrowsy.analysis.jobs import Job, is_done
+from edgedrowsy.analysis.player import Player, SegmentError
+from edgedrowsy.analysis.stills import Stills
 from edgedrowsy.analysis.tally import Span, Tally
+from edgedrowsy.analysis.whereabouts import Whereabouts
 from edgedrowsy.files import write_atomically
 from edgedrowsy.io.finding import printable
+from edgedrowsy.records import EventKind
 
-_MOST_PICTURES, _MOST_LISTED = 24, 200
 
-
-def analyze(job: Job) -> str | None:
-    """Returns why it failed, if it did."""
+def analyze(job: Job) -> dict[Path, str]:
+    """Returns the files that could not be read, and why. The rest make the trip."""
+    failed: dict[Path, str] = {}
     try:
-        if not is_done(job):  # A worker may have died between finishing it and saying so.
-            _replace_result(job)
+        while job.trip and not is_done(job):  # A worker may have died before it could say so.
+            try:
+                with results.drafting(job.folder) as draft:
+                    _write_result(job, draft)
+                break
+            except SegmentError as error:
+                segment = job.trip[error.index].segment
+                if not segment.stored:
+                    failed[segment.source] = _why(error, segment.source)
+                job = job.without(error.index)
     except (OSError, ValueError) as error:
-        return printable(error).removeprefix(f"cannot read {printable(job.source)}: ")
-    return None
+        failed |= {file.segment.source: _why(error, file.segment.source) for file in job.trip}
+    return failed
 
 
-def _replace_result(job: Job) -> None:
-    prefix = f".{job.folder.name}."
-    for abandoned in job.folder.parent.glob(f"{prefix}*"):
-        shutil.rmtree(abandoned, ignore_errors=True)
-    with tempfile.TemporaryDirectory(prefix=prefix, dir=job.folder.parent) as scratch:
-        (draft := Path(scratch, "new")).mkdir()
-        _write_result(job, draft)
-        if job.folder.exists():
-            for kept in {path.name for path in job.folder.iterdir()} - {*FILES, SUMMARY}:
-                copy = shutil.copytree if (job.folder / kept).is_dir() else shutil.copy2
-                copy(job.folder / kept, draft / kept)  # A reviewer's own notes, say.
-            job.folder.rename(Path(scratch, "old"))
-        draft.rename(job.folder)
-
-
-def _jpeg(picture: Image.Image) -> str:
-    picture.thumbnail((320, 320))
-    picture.save(file := io.BytesIO(), "JPEG")
-    return base64.b64encode(file.getvalue()).decode()
+def _why(error: Exception, source: Path) -> str:
+    return printable(error).removeprefix(f"cannot read {printable(source)}: ")
 
 
 def _write_result(job: Job, folder: Path) -> None:
-    if not job.source.parent.is_dir():
-        raise OSError("it is not a file that this worker can read")
-    recording, tally, name = Recording(job.source, job.reading), Tally(), pages.as_text(job.name)
-    pictures: list[tuple[float, str, str]] = []
+    setup, player = job.recipe.setup, Player(job, folder)
+    tally, watch, where = Tally(setup.settings), IncidentWatch(), Whereabouts(job, player.pieces)
+    stills = Stills(folder, setup.rotation) if job.recipe.pictures else None
+    events: list[dict[str, Any]] = []  # All but blinks.
     with (
-        (folder / EVENTS).open("w", encoding="utf-8-sig", newline="") as file,
-        closing(FramesFile(folder / FRAMES)) as frames,
+        (folder / results.EVENTS).open("w", encoding=tables.ENCODING, newline="") as file,
+        closing(FramesFile(folder / results.FRAMES)) as frames,
     ):
-        events = csv.writer(file)
-        events.writerow(["name", "kind", "start", "end", "duration_s"])
+        (table := csv.writer(file)).writerow(tables.EVENT_COLUMNS)
 
         def write(spans: list[Span]) -> None:
-            events.writerows(
-                [name, kind, *(f"{s:.3f}" for s in (start, end, end - start))]
-                for kind, start, end in spans
-            )
+            for kind, start, end in spans:
+                row = _rounded(kind=str(kind), start=start, end=end, duration_s=end - start)
+                row |= where.at(start)
+                table.writerow(tables.cells(row | {"name": job.name}, tables.EVENT_COLUMNS))
+                if kind != EventKind.BLINK:
+                    events.append(row)
 
-        for state in recording.states(job.setup, threads=1):  # A worker is one core.
-            frames.add(state)
-            wanted = job.pictures and state.raised and len(pictures) < _MOST_PICTURES
-            if wanted and recording.image is not None:
-                picture = Image.fromarray(recording.image).rotate(-job.setup.rotation, expand=True)
-                pictures.append((state.time, ", ".join(sorted(state.raised)), _jpeg(picture)))
+        for state, place, image in player:
+            frames.add(state, place)
+            where.add(state, place)
+            is_alert = watch.add(state)
+            if stills:
+                stills.add(state.time, image, player.pieces[-1], is_alert)
             if spans := tally.add(state):
                 write(spans)
         write(tally.finish())
-    for streamed in (EVENTS, FRAMES):
+    for streamed in (results.EVENTS, results.FRAMES):
         with (folder / streamed).open("r+b") as written:
             os.fsync(written.fileno())
 
+    incidents = watch.finish(tally)
+    pictures = stills.finish(incidents) if stills else {}
+    rows = [
+        _rounded(**i._asdict()) | where.at(i.start) | {"picture": pictures.get(i)}
+        for i in incidents
+    ]
     summary = {
-        "format_version": FORMAT_VERSION,
+        "format_version": results.FORMAT_VERSION,
         "name": job.name,
         "fingerprint": job.fingerprint,
-        "content": job.content,
-        "files": FILES,
-        "note": recording.note,
-        "warning": recording.warning,
-        "settings": job.setup.to_dict(),
+        "files": results.FILES,
+        **_remarks(job, player.records),
+        "settings": setup.to_dict(),
         **tally.figures(),
+        "start": tally.start,
+        "start_time": where.at(tally.start)["start_time"],
+        "vehicle": job.crew.vehicle,
+        "has_speed": where.has_speed,
+        "hours": where.hours(tally),
+        "incidents": rows,
+        "events": events,
+        "segments": player.records,
+        "logs": {log.digest: list(log.outline) for log in job.logs},
     }
-    page = pages.render(
-        "drive.html",
-        drive=summary,
-        chart=chart.script_and_div(
-            frames.timeline, tally.alerts, tally.start, summary["duration_s"]
-        ),
-        span_s=frames.timeline.span_s,
-        alerts=sorted(
-            ((start - tally.start, kind, end - start) for kind, start, end in tally.alerts)
-        )[:_MOST_LISTED],
-        total=len(tally.alerts),
-        pictures=pictures,
-        settings=job.setup.changes(),
-    )
-    write_atomically(folder / PAGE, page)
-    write_atomically(folder / SUMMARY, json.dumps(summary, indent=2).encode() + b"\n")
+    named = (row | {"name": job.name} for row in rows)
+    write_atomically(folder / results.INCIDENTS, tables.encode(named, tables.INCIDENT_COLUMNS))
+    page = pages.trip_page(summary, job, frames.timeline.packed(), where.clock(tally.end))
+    write_atomically(folder / results.PAGE, page)
+    write_atomically(folder / results.SUMMARY, orjson.dumps(summary, option=orjson.OPT_INDENT_2))
+
+
+def _rounded(**values: Any) -> dict[str, Any]:
+    return {k: round(v, 3) if isinstance(v, float) else v for k, v in values.items()}
+
+
+def _remarks(job: Job, records: list[dict[str, Any]]) -> dict[str, Any]:
+    cut = [record for record in records if record["warning"]]
+    warnings = [f"{r['name']}: " * (len(records) > 1) + r["warning"] for r in cut[:3]]
+    warnings += [f"and {len(cut) - 3} more files"] * (len(cut) > 3)
+    notes = list(job.notes)
+    if gone := sum(record["seeing"] != job.recipe.seeing for record in records):
+        notes.append(f"{gone} of its files are gone, so they stay as seen with earlier options.")
+    return {"note": records[0]["note"], "warning": "; ".join(warnings) or None, "notes": notes}

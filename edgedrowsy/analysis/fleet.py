@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import dask
 from distributed import Client, KilledWorker, as_completed
@@ -10,7 +11,7 @@ from edgedrowsy.analysis.jobs import Job
 from edgedrowsy.io.finding import printable
 
 
-def _analyze(job: Job) -> str | None:
+def _analyze(job: Job) -> dict[Path, str]:
     from edgedrowsy.analysis.drive import analyze  # Only workers need its libraries.
 
     return analyze(job)
@@ -36,8 +37,8 @@ def _connect(workers: int, scheduler: str | None) -> Client:
 
 def run(
     jobs: Sequence[Job], workers: int, scheduler: str | None
-) -> Iterator[tuple[Job, str | None]]:
-    """Yields each job as it ends, with why it failed. Dask restarts a dead worker's job."""
+) -> Iterator[tuple[Job, dict[Path, str]]]:
+    """Yields each job as it ends, with the files that failed. Dask restarts a dead worker's job."""
     # The profiler would keep taking the interpreter from the work.
     with (
         dask.config.set({"distributed.worker.profile.enabled": False}),
@@ -45,14 +46,15 @@ def run(
     ):
         # The largest go first, so that the last to finish is a short one.
         futures = {
-            client.submit(_analyze, job, pure=False, priority=job.content.size): job
-            for job in sorted(jobs, key=lambda job: -job.content.size)
+            client.submit(_analyze, job, pure=False, priority=job.unread_bytes): job
+            for job in sorted(jobs, key=lambda job: -job.unread_bytes)
         }
         for future in as_completed(futures, loop=client.loop):
+            job = futures[future]
             try:
-                why = future.result()
+                failed = future.result()
             except KilledWorker:
-                why = "it crashed every worker that tried it"
-            except Exception as error:  # One drive must not stop a fleet.
-                why = printable(f"{type(error).__name__}: {error}")
-            yield futures[future], why
+                failed = dict.fromkeys(job.sources, "it crashed every worker that tried it")
+            except Exception as error:  # One trip must not stop a fleet.
+                failed = dict.fromkeys(job.sources, printable(f"{type(error).__name__}: {error}"))
+            yield job, failed

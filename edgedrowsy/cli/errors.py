@@ -10,9 +10,7 @@ _EXTRAS = {
     **dict.fromkeys(
         ("torch", "cv2", "pandas", "sklearn", "matplotlib", "torchfile", "moderngl"), "train"
     ),
-    **dict.fromkeys(
-        ("bokeh", "jinja2", "PIL", "pyarrow", "dask", "distributed", "filelock"), "analyze"
-    ),
+    **dict.fromkeys(("jinja2", "PIL", "pyarrow", "dask", "distributed", "filelock"), "analyze"),
     **dict.fromkeys(("paho", "can", "cantools"), "vehicle"),
     **dict.fromkeys(("scipy", "transformers", "rapidfuzz", "regex", "pocketsphinx"), "voice"),
     **{"onnx": "engine", "pygame": "view", "dlib": "paper"},

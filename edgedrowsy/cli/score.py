@@ -9,8 +9,8 @@ from decimal import Decimal
 from pathlib import Path, PurePath
 from typing import Any
 
-from edgedrowsy.analysis.jobs import SUMMARY
 from edgedrowsy.analysis.recordings import LOGS, Recording
+from edgedrowsy.analysis.results import SUMMARY
 from edgedrowsy.analysis.scoring import KINDS, Drive, Score
 from edgedrowsy.analysis.validation import Validation
 from edgedrowsy.cli import configuring, options, score_tables
@@ -58,7 +58,10 @@ def execute(arguments: argparse.Namespace) -> int:
     recordings = [Recording(path, reading) for path in _find(arguments.paths, reading)]
     setups = [configuring.setup_of(arguments, recording.setup) for recording in recordings]
     truths: list[Any] = [
-        labels.of(r.path, (r.path.resolve(), PurePath(r.source))) for r in recordings
+        labels.of_trip(r.path, r.pieces)
+        if len(r.pieces) > 1
+        else labels.of(r.path, (r.path.resolve(), PurePath(r.source)))
+        for r in recordings
     ]
     unused, others = labels.unused(), list[str]()
     scores: list[list[Any]]

@@ -3,13 +3,15 @@
 import math
 import re
 from collections.abc import Callable, Sequence
-from datetime import datetime, timezone
+from contextlib import suppress
+from datetime import datetime
 
 from dateutil import parser
 
 from edgedrowsy.errors import DataError
 from edgedrowsy.eyes import UNITS_PER_ASPECT_RATIO
 from edgedrowsy.io.csv_text import UNKNOWN, column_name, to_number, to_seconds
+from edgedrowsy.io.moments import from_unix, seconds_of, to_moment
 from edgedrowsy.records import UNSEEN, Eyelids
 from edgedrowsy.runtime.netspec import UNITS_PER_SPAN
 
@@ -161,22 +163,27 @@ class Clock:
         self._unit_s = _TIMES.get(self.name) if self.name in _TIMES else fps and 1 / fps
         self.has_unit, self.lacks_rate = bool(self._unit_s), not (self.name in _TIMES or fps)
         self._place = names.index(self.name) if self.name else None
+        self.began: datetime | None = None  # Set by the first row, if it has a date.
         self._first: float | None = None
-        self._rows, self._last, self._shift_s = -1, 0.0, 0.0
+        self._last = self._shift_s = 0.0
 
-    def read(self, row: Row) -> float:
-        self._rows += 1
-        cell = str(self._rows) if self._place is None else row[self._place].strip()
+    def read(self, row: Row, number: int) -> float:
+        cell = str(number) if self._place is None else row[self._place].strip()
         if cell.lower() in UNKNOWN:
             raise DataError("the time is missing")
         unit_s = self._unit_s or 1.0
         if ":" not in cell:
             time = unit_s * (to_number(cell, self.name) or 0.0)
+            if not number:
+                self.began = from_unix(time)
             return self._since_first(time) if unit_s < 1e-3 else time
         if re.fullmatch(r"[\d:.,]+", cell):
             time = to_seconds(cell, self.name) or 0.0
         else:
             time = self._date(cell)
+            if not number:
+                with suppress(DataError):  # Steps can be read from a date that is not clear.
+                    self.began = to_moment(cell, self.name)
         step_s, self._last = 0.0 if self._first is None else time - self._last, time
         # At midnight a time of day starts again, and a date read the wrong way round jumps a month.
         if -_DAY_S <= step_s < -_DAY_S / 2 or abs(step_s) > 20 * _DAY_S:
@@ -190,7 +197,7 @@ class Clock:
             moment = parser.parse(cell, default=datetime(2000, 1, 1))
         except (ValueError, OverflowError):
             raise DataError(f"{self.name} '{cell[:40]}' is not a number or a time") from None
-        return moment.replace(tzinfo=moment.tzinfo or timezone.utc).timestamp()
+        return seconds_of(moment)
 
     def _since_first(self, time: float) -> float:
         self._first = time if self._first is None else self._first

@@ -1,7 +1,10 @@
 """Reads the eyelids that another tracker saved as a table, row by row."""
 
 import math
+from collections import deque
 from collections.abc import Iterator
+from datetime import datetime
+from itertools import islice
 from pathlib import Path
 
 from edgedrowsy.driver.calibration import WIDEST_EYELIDS
@@ -20,6 +23,10 @@ _NAME_THE_UNIT = "name the unit in the column's name, as in time_ms or time_min,
 
 class NotEyelidsError(DataError):
     """A table about something else."""
+
+
+class TooLittleError(DataError):
+    """A table that proves nothing alone, though it may be a piece of a longer one."""
 
 
 class EyelidTable:
@@ -46,6 +53,16 @@ class EyelidTable:
         table.names = self._rename(table.names)
         return table
 
+    def outline(self) -> tuple[datetime | None, float]:
+        """The date in its first row, if any, and its length in seconds. It reads few values."""
+        with self._open() as table:
+            clock, rows = Clock(table.names, self._fps), enumerate(table)
+            ends = [*islice(rows, 1), *deque(rows, maxlen=2)]
+        if table.unended and len(ends) > 1:
+            ends.pop()
+        times = [clock.read(cells + [""] * len(table.names), number) for number, cells in ends]
+        return clock.began, times[-1] - times[0] if times else 0.0
+
     def __iter__(self) -> Iterator[Measurement]:
         """Rows with rising times. Mistaken units are refused once they are certain."""
         kept_at = -math.inf
@@ -66,11 +83,11 @@ class EyelidTable:
         eyes, blanks = Eyes(names), [""] * len(names)
         speed, face = (names.index(n) if n in names else -1 for n in ("speed_kmh", "face_id"))
         try:
-            for cells in table:
+            for number, cells in enumerate(table):
                 row = cells + blanks
                 if table.unended and len(cells) < len(names):
                     raise DataError("it is cut short")
-                time, eyelids = clock.read(row), eyes.read(row)
+                time, eyelids = clock.read(row, number), eyes.read(row)
                 if time < last:
                     raise DataError(f"the time goes back, from {last:g} to {time:g} s")
                 faces.add(row[face].strip())
@@ -131,10 +148,10 @@ class _Census:
 
     def check(self) -> None:
         if self._rows < 2:
-            raise DataError("it has fewer than two rows of values with different times")
+            raise TooLittleError("it has fewer than two rows of values with different times")
         self._check_times()
         if self._seen and not self._open:
-            raise DataError(
+            raise TooLittleError(
                 "the eyes never open; if the values are aspect ratios, "
                 "name the columns ear_right and ear_left"
             )

@@ -3,6 +3,7 @@
 import itertools
 import os
 from collections.abc import Generator, Iterator
+from fractions import Fraction
 
 import av
 
@@ -53,8 +54,11 @@ class FileVideo(Video):
         except av.FFmpegError as error:
             raise VideoError(f"cannot read {self.name}: {error.strerror}") from None
         streams = video_tracks(self._container)
-        self.tracks, self._end_s = len(streams), 0.0
-        self._decoded = self._decode(streams, reading.track or 0)
+        self.tracks, self.track, self._read_to_s = len(streams), reading.track or 0, 0.0
+        tags = self._container.metadata
+        # Apple's has the zone, and is always of the start.
+        self.created = tags.get("com.apple.quicktime.creationdate") or tags.get("creation_time")
+        self._decoded = self._decode(streams, self.track)
         try:
             if not (first := list(itertools.islice(self._decoded, 2))):
                 raise VideoError(f"cannot read {self.name}: it holds no video frames")
@@ -65,6 +69,14 @@ class FileVideo(Video):
 
     def __iter__(self) -> Iterator[VideoFrame]:
         return self._frames
+
+    def length_s(self) -> float:
+        """Where none is stated, it counts the frames without decoding them, and uses them up."""
+        if self.duration_s:
+            return self.duration_s
+        stream = video_tracks(self._container)[self.track]
+        frames = 2 + sum(packet.size > 0 for packet in self._container.demux(stream))
+        return frames / (stated_rate(self._container, stream) or self._fps or 1)
 
     def close(self) -> None:
         self._decoded.close()
@@ -83,13 +95,16 @@ class FileVideo(Video):
         stream.codec_context.thread_count, untimed = self._threads, is_untimed(container)
         self.duration_s = None if untimed else self._stated_length_s(stream)
         developer, stamps, rate = Developer(stream.sample_aspect_ratio), Stamps(), None
+        shown_s: float | Fraction = 0
         for number, frame in enumerate(self._pictures(stream)):
             rate = rate or stated_rate(container, stream) or self._fps
             if number and not rate:  # One picture alone needs none.
                 raise VideoError(f"cannot read {self.name}: {NO_RATE}")
             time = stamps.next(None if untimed else frame.time, 1 / (rate or 1))
             yield VideoFrame(developer.develop(frame), time)
-        end_s = max(stamps.time + 1 / (rate or 1), self._end_s)
+            shown_s = 0 if untimed else (frame.duration or 0) * (frame.time_base or 0)
+        self.end_s = stamps.time + float(shown_s or 1 / (rate or 1))
+        end_s = max(self.end_s, self._read_to_s)
         if self.duration_s and end_s < self.duration_s - _SHORT_BY_S:
             self.warning = f"it ends at {stamps.time:.1f} s of {self.duration_s:.1f} s"
 
@@ -109,7 +124,7 @@ class FileVideo(Video):
                 read_bytes = max(read_bytes + packet.size, (packet.pos or 0) + packet.size)
                 if shared and packet.pts is not None and packet.time_base:
                     end_s = float((packet.pts + (packet.duration or 0)) * packet.time_base)
-                    self._end_s = max(self._end_s, end_s)
+                    self._read_to_s = max(self._read_to_s, end_s)
                 if packet.stream and packet.stream.index == stream.index:
                     try:
                         yield from packet.decode()  # type: ignore[misc]

@@ -9,6 +9,7 @@ from typing import Generic, NamedTuple, TypeVar
 from edgedrowsy.errors import DataError
 from edgedrowsy.io.csv_text import read_rows, refuse_garbled, to_number, to_seconds
 
+_SEAM_S = 0.15  # From the last frame of one file to the first of the next.
 _Key = tuple[str, ...]
 _Row = TypeVar("_Row")
 
@@ -64,6 +65,19 @@ class _ByFile(Generic[_Row]):
             raise DataError(f"the labels of {PurePath(*key)} fit both {other} and {recording}")
         return self._rows[key]
 
+    def of_trip(
+        self, folder: Path, pieces: Iterable[tuple[PurePath, PurePath, float]]
+    ) -> list[_Row]:
+        """The rows of a report folder, and of its files: each by path, name and shift in time."""
+        rows = list(self.of(folder, [folder.resolve()]))
+        for path, name, shift_s in pieces:
+            for row in self.of(folder, (path, name)):
+                self._add_shifted(rows, row, shift_s)
+        return rows
+
+    def _add_shifted(self, rows: list[_Row], row: _Row, shift_s: float) -> None:
+        raise NotImplementedError
+
     def unused(self) -> list[str]:
         return [str(PurePath(*key)) for key in self._rows if key not in self._claimed]
 
@@ -78,6 +92,15 @@ class Labels(_ByFile[Episode]):
         if end < start:
             raise DataError("it ends before it starts")
         return Episode(row["kind"].lower(), start, end)
+
+    def _add_shifted(self, rows: list[Episode], row: Episode, shift_s: float) -> None:
+        """An episode that goes on in the next file is one episode."""
+        kind, start, end = row.kind, row.start + shift_s, row.end + shift_s
+        for index, known in enumerate(rows):
+            if known.kind == kind and known.start < end and start < known.end + _SEAM_S:
+                rows[index] = Episode(kind, min(start, known.start), max(end, known.end))
+                return
+        rows.append(Episode(kind, start, end))
 
 
 class Ratings(_ByFile[Rating]):
@@ -95,3 +118,6 @@ class Ratings(_ByFile[Rating]):
                 f"{row['file'][:80]} has two drivers; give each a recording of their own"
             )
         return Rating(time, kss, driver)
+
+    def _add_shifted(self, rows: list[Rating], row: Rating, shift_s: float) -> None:
+        rows.append(row._replace(time=row.time + shift_s))

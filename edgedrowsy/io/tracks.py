@@ -1,5 +1,6 @@
 """Finds the driver among a file's video tracks: dash cameras film the road on one of them."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import takewhile
 
@@ -26,16 +27,22 @@ def open_file(path: str, reading: Reading, threads: int = 0) -> FileVideo:
 
 
 def _drivers(path: str, reading: Reading, count: int, name: str) -> int:
-    for seconds in _WINDOWS_S:
-        shown = [_face_shown(path, replace(reading, track=n), seconds) for n in range(count)]
-        if best := max(score for score, _ in shown):
-            return max(
-                (n for n in range(count) if shown[n][0] > _ALIKE * best), key=lambda n: shown[n][1]
-            )
+    if tracks := showing_a_face([(path, replace(reading, track=n)) for n in range(count)]):
+        return tracks[0]
     raise VideoError(
         f"cannot read {name}: none of its {count} video tracks begins with a face; "
         f"name the driver's with --track 0 to {count - 1}"
     )
+
+
+def showing_a_face(views: Sequence[tuple[str, Reading]]) -> list[int]:
+    """Which of these films show one about as well as the best does; the sharpest first."""
+    for seconds in _WINDOWS_S:
+        shown = [_face_shown(path, reading, seconds) for path, reading in views]
+        if best := max(score for score, _ in shown):
+            alike = (n for n, (score, _) in enumerate(shown) if score > _ALIKE * best)
+            return sorted(alike, key=lambda n: -shown[n][1])
+    return []
 
 
 def _face_shown(path: str, reading: Reading, seconds: float) -> tuple[float, int]:

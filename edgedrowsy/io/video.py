@@ -3,7 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 ADDRESS = re.compile(r"[a-z][a-z0-9+.-]+://|(rtsp|rtmp|http|mqtt)s?([:;]/*|//)", re.IGNORECASE)
 NO_RATE = "it does not say how many frames it has a second; give that with --fps (or fps=)"
 _QUERY = re.compile(r"\?|(pass\w*|pwd|token|key)=", re.IGNORECASE)
+_Self = TypeVar("_Self", bound="Video")
 
 
 class VideoFrame(NamedTuple):
@@ -24,6 +25,7 @@ class Video(ABC):
     live: bool
     note: str = ""  # What was chosen for the user: a track, or a camera's mode.
     duration_s: float | None = None
+    end_s: float | None = None  # Set once the end is reached: when the next frame would have come.
     warning: str | None = None  # Set once the end is reached, if part of a file was unreadable.
 
     @abstractmethod
@@ -32,7 +34,7 @@ class Video(ABC):
     @abstractmethod
     def close(self) -> None: ...
 
-    def __enter__(self) -> "Video":
+    def __enter__(self: _Self) -> _Self:
         return self
 
     def __exit__(self, *_: object) -> None:
