@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from voices import FORMANTS, RATE, harmonics, rumble, speech, vowel, write_audio
+from voices import FORMANTS, RATE, harmonics, rumble, speech, telephone, vowel, write_audio
 
 from edgedrowsy import voice
 from edgedrowsy.voice.acoustics import cepstra
@@ -34,6 +34,15 @@ def test_pitch_of_a_voice_that_is_nearly_all_fundamental(f0):
 
 def test_pitch_with_its_fundamental_missing_as_on_a_telephone():
     assert measured(harmonics(110, [0, 0, 0.1, 0.1, 0.1]))["f0_hz"] == pytest.approx(110, abs=1)
+
+
+@settings(max_examples=25)
+@given(st.floats(90, 240), st.integers(2, 4), st.integers(0, 9))
+def test_a_telephone_does_not_pass_a_loud_harmonic_off_as_the_pitch(f0, loud, seed):
+    amplitudes = np.where(np.arange(1, 9) == max(loud, -(-350 // f0)), 0.3, 0.02)
+    noise = 0.003 * np.random.default_rng(seed).standard_normal(RATE // 2)
+    heard = telephone(harmonics(f0, amplitudes, 0.5) + noise)
+    assert measured(heard)["f0_hz"] == pytest.approx(f0, rel=0.02)
 
 
 @pytest.mark.parametrize("formants", [FORMANTS, (320, 2200, 2900, 3700), (750, 1100, 2600, 3400)])
@@ -141,26 +150,10 @@ def test_blocks_join_without_a_seam(monkeypatch):
 
 def test_memory_holds_the_measures_and_not_the_audio(tmp_path):
     peaks = []
-    for repeats in (2, 12):
+    for repeats in (2, 8):
         path = write_audio(tmp_path / "a.wav", np.tile(LONG, repeats))
         tracemalloc.start()
         voice.features(path)
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
-    assert peaks[1] - peaks[0] < 0.5 * 10 * LONG.nbytes
-
-
-def test_compare_counts_in_rested_deviations(tmp_path):
-    rested = [
-        write_audio(tmp_path / f"{n}.wav", speech(150 + 5 * n, 8, 4 + n / 9)) for n in range(4)
-    ]
-    now = write_audio(tmp_path / "now.wav", speech(120, 8, per_s=3, pause_s=0.6))
-    differences = voice.compare(now, [*rested, now, rested[0]])
-    pitches = [voice.features(path)["f0_hz"] for path in (now, *rested)]
-    wanted = (pitches[0] - np.mean(pitches[1:])) / np.std(pitches[1:], ddof=1)
-    assert differences["f0_hz"].deviations == pytest.approx(wanted)
-    assert max(wanted, differences["syllables_per_s"].deviations) < -3
-    assert differences["pause_share"].value > 0.1
-    assert differences["pause_share"].deviations is None
-    with pytest.raises(voice.DataError, match="needs 2 other rested recordings, not 1"):
-        voice.compare(now, [now, rested[0]])
+    assert peaks[1] - peaks[0] < 0.5 * 6 * LONG.nbytes

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from needs import ROOT
-from voices import speech, write_audio
+from voices import analyses, speech, telephone, write_audio
 
 from edgedrowsy import voice
 from edgedrowsy.cli import main
@@ -31,9 +31,10 @@ def run(capsys, monkeypatch, tmp_path):
     return command
 
 
-def test_features_of_one_file_store_nothing(run, tmp_path):
-    path = write_audio(tmp_path / "a.wav", speech(140))
+def test_features_of_one_file_store_nothing(run, tmp_path, monkeypatch):
+    path, analysed = write_audio(tmp_path / "a.wav", speech(140)), analyses(monkeypatch)
     (printed,) = run("features", path, "--json", "--frames", tmp_path / "a.csv")
+    assert len(analysed) == 1
     assert printed == {"file": str(path), **voice.features(path), "format_version": 1}
     frames = pd.read_csv(tmp_path / "a.csv")
     for name in ("f0_hz", "h1_h2_db"):
@@ -76,6 +77,11 @@ def test_a_compare_2019_folder_from_training_to_prediction(run, voice_folder, tm
     assert alert["prediction"] < 4 < 6 < sleepy["prediction"]
     assert alert["label"] == "KSS"
     assert "x.wav cannot be read" in run.errors
+    assert alert["low"] <= alert["prediction"] <= alert["high"]
+    call = write_audio(tmp_path / "call.wav", telephone(speech(150, 5)))
+    printed = run("predict", call, "--model", tmp_path / "m")
+    assert all(words in printed for words in ("90% interval", "1 to 9", "microphone or line"))
+    assert "Unlike the training set: 1 of 1" in run.errors
 
 
 def test_training_names_every_bad_file_at_once(run, voice_folder, tmp_path):
@@ -113,15 +119,21 @@ def test_mistakes_are_named(run, voice_folder, tmp_path, words, message):
     assert message in run.errors
 
 
-def test_compare_gives_deviations_and_no_verdict(run, voice_folder):
+def test_compare_gives_ranges_and_no_verdict(run, voice_folder, tmp_path):
     *rested, now = (voice_folder / f"wav/train_000{n}.wav" for n in range(4))
     (printed,) = run("compare", now, "--rested", *rested, "--json")
-    assert printed["measures"]["f0_hz"]["deviations"] < -5
-    assert "no verdict" in run("compare", now, "--rested", *rested)
+    pitch = printed["measures"]["f0_hz"]
+    assert (pitch["finding"], printed["warnings"]) == ("lower", [])
+    assert pitch["value"] < pitch["low"] < pitch["rested_mean"] < pitch["high"]
+    assert pitch["deviations"] < -5
+    call = write_audio(tmp_path / "call.wav", telephone(speech(215, 5)))
+    printed = run("compare", call, "--rested", *rested)
+    assert all(words in printed for words in ("too few to tell", "give 5 or more", "no verdict"))
+    assert "Warning: another microphone" in run.errors
 
 
 @pytest.mark.parametrize("system", ["quality", "reading"])
-def test_a_model_of_format_1_still_opens(system, tmp_path):
+def test_a_model_of_format_1_still_opens(run, system, tmp_path):
     """Trained on synthetic voices; a change to the features or the format must not move it."""
     paths = [
         write_audio(tmp_path / f"{n}.wav", speech(110 + 30 * n, 5, 3.5 + n / 2)) for n in range(4)
@@ -130,6 +142,17 @@ def test_a_model_of_format_1_still_opens(system, tmp_path):
     found = voice.load_model(folder).predictions(paths)
     wanted = json.loads((folder / "expected.json").read_text())
     assert found == [pytest.approx(row, abs=0.02) for row in wanted]
+    assert "interval" not in run("predict", paths[0], "--model", folder)
+    assert "Train it again" in run.errors
+
+
+@pytest.mark.parametrize(("system", "wanted"), [("quality", 4.224), ("reading", 0.056)])
+def test_a_model_of_format_1_is_fed_what_it_was_trained_on(system, wanted, tmp_path):
+    """The values are those of the release that made the models, on audio now measured otherwise."""
+    path = write_audio(tmp_path / "a.wav", telephone(speech(150, 5, 4.3)) + 0.05)
+    voice.load_model(ROOT / "tests" / "stored" / f"voice-{system}-1").save(tmp_path / "copy")
+    (row,) = voice.load_model(tmp_path / "copy").predictions([path])
+    assert row.get("probability", row["prediction"]) == pytest.approx(wanted, abs=0.02)
 
 
 def test_the_camera_path_imports_none_of_it():

@@ -1,8 +1,13 @@
 """Corpora as people write them."""
 
+from unicodedata import normalize
+
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from edgedrowsy import voice
+from edgedrowsy.voice.recording import one_spelling
 
 CLEAN = (
     "file,label,speaker,text,age,sex,seconds,mistakes_stumbles\n"
@@ -63,6 +68,22 @@ def test_as_a_spreadsheet_saves_it(tmp_path, saved):
 def test_a_fault_is_named(tmp_path, saved, message):
     with pytest.raises(voice.DataError, match=message):
         load(tmp_path, saved)
+
+
+def test_a_speaker_is_one_person_however_the_name_is_typed(tmp_path):
+    names = ["Zoë K", "zoë k", "ZOE\u0308\u00a0 K", "Zoe K"]
+    rows = "".join(f"{n}.wav,{n},{name}\n" for n, name in enumerate(names))
+    corpus = load(tmp_path, "file,label,speaker\n" + rows)
+    assert [r.speaker for r in corpus] == [*["Zoë K"] * 3, "Zoe K"]
+    built = [voice.Recording(f"{n}.wav", n, name) for n, name in enumerate([*names, "Al", "Bo"])]
+    with pytest.raises(voice.DataError, match="needs 5 speakers, not 4"):
+        voice.QualitySystem().cross_validate(built)
+    assert len({r.label for r in voice.shuffle_labels(built)[:3]}) == 1
+
+
+@given(st.text("aëÅßΣςж 7", min_size=1), st.sampled_from(["NFC", "NFD"]))
+def test_case_and_the_storing_of_accents_make_no_new_name(name, form):
+    assert one_spelling([name, None, normalize(form, name.upper())]) == [name, None, name]
 
 
 def test_chosen_columns(tmp_path):

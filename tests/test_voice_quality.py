@@ -1,6 +1,7 @@
 """i-vectors, the regression on them, and the saved model."""
 
 import json
+import pickle
 import sys
 from dataclasses import replace
 
@@ -13,9 +14,10 @@ from scipy import stats
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GroupKFold, cross_val_score
+from voices import analyses, speech, telephone, write_audio
 
 from edgedrowsy import voice
-from edgedrowsy.voice import folds
+from edgedrowsy.voice import audio, folds
 from edgedrowsy.voice.metrics import spearman
 from edgedrowsy.voice.quality import compare16, regression
 from edgedrowsy.voice.quality.ivector import fit_extractor
@@ -103,7 +105,7 @@ def test_no_speaker_is_in_two_folds_even_when_none_is_named(voice_splits):
     speakers = np.unique([r.speaker for r in recordings], return_inverse=True)[1]
     timbres = rng.standard_normal((18, 12))[speakers] + 0.01 * rng.standard_normal((54, 12))
     for known in (recordings, [replace(r, speaker=None) for r in recordings]):
-        fold = folds.assign(known, timbres, np.array([r.label for r in recordings]))
+        fold = folds.assign(folds.voices(known, timbres), np.array([r.label for r in recordings]))
         assert pd.Series(fold).groupby(speakers).nunique().max() == 1
         assert set(fold) == set(range(5))
 
@@ -116,11 +118,36 @@ def test_it_learns_the_label_on_its_own_scale(trained, voice_splits):
         trained.evaluate([*voice_splits[1], voice_splits[0][0]])
 
 
-def test_it_is_a_scikit_learn_estimator(trained, voice_splits):
-    recordings = voice_splits[0]
+def test_intervals_hold_new_speakers_and_strange_audio_gets_the_whole_scale(
+    trained, voice_splits, tmp_path
+):
+    rows = pd.DataFrame(trained.predictions(voice_splits[1]))
+    labels = [r.label for r in voice_splits[1]]
+    assert np.mean((rows["low"] <= labels) & (rows["high"] >= labels)) > 0.8
+    assert 0.2 < np.median(rows["high"] - rows["low"]) < 3
+    usual = audio.read(voice_splits[1][0].path)
+    for samples, oddity in (
+        (usual / 4, None),
+        (telephone(usual), "another microphone or line"),
+        (usual + 0.01 * np.random.default_rng(0).standard_normal(len(usual)), "more noise"),
+        (np.tile(usual, 4), "longer"),
+        (speech(420, 5), "higher voice"),
+    ):
+        (row,) = trained.predictions([write_audio(tmp_path / "a.wav", samples)])
+        assert oddity in (row["unfamiliar"] or [None])
+        assert ((row["low"], row["high"]) == (1, 9)) == bool(oddity)
+
+
+def test_it_is_a_scikit_learn_estimator_that_measures_once(
+    trained, voice_splits, monkeypatch
+):
+    analysed = analyses(monkeypatch)
+    recordings, uncached = voice_splits[0], clone(trained).set_params(cache=None)
     files, labels = [str(r.path) for r in recordings], [r.label for r in recordings]
     groups = [r.speaker for r in recordings]
-    assert cross_val_score(trained, files, labels, groups=groups, cv=GroupKFold(2)).min() > 0.6
+    assert cross_val_score(uncached, files, labels, groups=groups, cv=GroupKFold(2)).min() > 0.6
+    assert len(analysed) == len(files)
+    assert len(pickle.dumps(uncached)) < 2000
     with pytest.raises(NotFittedError):
         clone(trained).predict(files)
     with pytest.raises(voice.DataError, match="needs one finite label"):
@@ -133,7 +160,7 @@ def test_a_saved_model_predicts_alike_and_names_nobody(trained, voice_splits, tm
     trained.save(tmp_path)
     loaded = voice.load_model(tmp_path)
     assert (loaded.label_, loaded.rank, loaded.report_) == ("kss", 8, trained.report_)
-    np.testing.assert_array_equal(loaded.predict(voice_splits[1]), trained.predict(voice_splits[1]))
+    assert loaded.predictions(voice_splits[1]) == trained.predictions(voice_splits[1])
     assert "wav" not in (tmp_path / "voice.json").read_text()
 
 
@@ -142,7 +169,7 @@ def test_a_damaged_or_later_model_is_refused(trained, tmp_path):
     manifest = json.loads((path := tmp_path / "voice.json").read_text())
     for change, message in (
         ({"format_version": 2}, "upgrade"),
-        ({"settings": manifest["settings"] | {"features_version": 2}}, "upgrade"),
+        ({"settings": manifest["settings"] | {"features_version": 3}}, "upgrade"),
         ({"settings": {}}, "damaged"),
         ({"sha256": {"arrays.npz": "0"}}, r"arrays\.npz is damaged"),
     ):

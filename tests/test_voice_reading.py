@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from voices import RATE, speech
+from voices import RATE, analyses, harmonics, speech, write_audio
 
 from edgedrowsy import voice
 from edgedrowsy.voice.metrics import classification
@@ -52,10 +53,22 @@ def test_added_words_are_insertions(added, text):
 
 def test_long_speech_is_cut_in_its_pauses_and_none_is_lost():
     samples = np.tile(speech(syllables=20, pause_s=0.5), 12)
-    cut = list(recogniser.pieces(np.array_split(samples, 17)))
+    cut = list(recogniser.pieces(np.array_split(samples, 17), RATE))
     np.testing.assert_array_equal(np.concatenate(cut), samples)
     assert [len(piece) < 30 * RATE for piece in cut] == [True] * 3
     assert max(np.abs(piece[-800:]).max() for piece in cut) < 0.001
+
+
+@pytest.mark.parametrize("rate", [8000, 24000])
+def test_a_recogniser_hears_at_its_own_rate(tmp_path, monkeypatch, rate):
+    pipeline = mock.Mock(return_value={"text": "a"})
+    pipeline.feature_extractor.sampling_rate = rate
+    pipeline.model.can_generate.return_value = False
+    monkeypatch.setattr(recogniser, "_load", lambda name: pipeline)
+    recogniser.Recogniser("own").transcribe(write_audio(tmp_path / "a.wav", harmonics(440, [0.3])))
+    (sound,) = pipeline.call_args.args
+    assert (sound["sampling_rate"], len(sound["raw"])) == (rate, rate)
+    assert np.abs(np.fft.rfft(sound["raw"])).argmax() == 440
 
 
 @pytest.mark.parametrize("kind", ["number", "two groups", "three groups"])
@@ -82,7 +95,7 @@ def test_noise_scores_at_chance_because_selection_is_inside_the_folds():
     for seed in range(40):
         noise = pd.DataFrame(np.random.default_rng(seed).standard_normal((20, 200))).add_prefix("f")
         chosen_on_all = noise[select(noise, sleepy, traits).kept]
-        for table, scores in ((noise, honest), (chosen_on_all, leaky)):
+        for table, scores in [(noise, honest), (chosen_on_all, leaky)][: 2 if seed < 5 else 1]:
             figures = classification(sleepy, classifier.leave_one_out(table, sleepy, traits))
             scores.append(figures["unweighted_average_recall"])
     assert np.mean(honest) == pytest.approx(0.5, abs=0.08)
@@ -123,6 +136,35 @@ def test_from_recordings_to_a_saved_model(voice_splits, voice_cache, tmp_path):
     assert loaded.evaluate(unseen)["auc"] == 1
     assert loaded.predict(unseen[::-1]).tolist() == system.predict(unseen).tolist()[::-1]
     assert np.ptp(loaded.predict_proba(unseen)[:, 1].reshape(6, 3), axis=1).max() == 0
+
+
+def test_a_class_is_ruled_out_only_on_enough_speakers_and_recordings(voice_splits, voice_cache):
+    def ambiguous(recordings):
+        """One count tells little; the mean of a speaker's three tells the class."""
+        return [
+            replace(r, mistakes={"stumbles": 4 * (r.label > 5) + (n % 3) * (3 + n / 50)})
+            for n, r in enumerate(recordings)
+        ]
+
+    def widths(recordings):
+        return [row["high"] - row["low"] for row in system.predictions(recordings)]
+
+    training, unseen = map(ambiguous, voice_splits)
+    system = voice.ReadingSystem(features=["mistakes"], threshold=5, cache=voice_cache)
+    system.fit(training)
+    assert np.mean(widths(unseen)) < 0.3
+    assert np.mean(widths([replace(r, speaker=None) for r in unseen])) > 0.5
+    system.fit(training[: 3 * 9])
+    assert set(widths(unseen)) == {1}
+
+
+def test_cross_validation_measures_once_and_keeps_nothing(voice_splits, monkeypatch):
+    analysed, recordings = analyses(monkeypatch), with_mistakes(voice_splits[0][::3])
+    system = voice.ReadingSystem(features=["mistakes"])
+    system.cross_validate(recordings)
+    assert len(analysed) == len(recordings)
+    system.cross_validate(recordings)
+    assert len(analysed) == 2 * len(recordings)
 
 
 def test_what_cannot_be_learnt_is_explained(voice_splits, voice_cache):

@@ -9,6 +9,7 @@ from voices import write_audio
 from watched import addresses, outside
 
 from edgedrowsy import voice
+from edgedrowsy.lab.evaluation import voice_copies
 from edgedrowsy.lab.evaluation.voice import VoiceChecks
 from edgedrowsy.voice import audio
 from edgedrowsy.voice.acoustics import tracks
@@ -57,8 +58,10 @@ def test_against_voicesauce(figures):
     assert found["VoiceSauce's frames that we find voiced"] > 90
 
 
-def test_ivectors_identify_speakers(figures):
-    assert figures("ivectors")["speakers identified, mfcc i-vectors"] >= 90
+def test_ivectors_identify_speakers(data, work):
+    figure = next(VoiceChecks(data / "speech", work).ivectors())
+    assert figure.name == "speakers identified, mfcc i-vectors"
+    assert figure.value >= 90
 
 
 def test_entropy_follows_the_syllable_rate(figures):
@@ -68,7 +71,18 @@ def test_entropy_follows_the_syllable_rate(figures):
 
 
 def test_the_quality_system_on_unseen_speakers(figures):
-    assert figures("quality", 0)["quality: spearman_rho"] > 0.7
+    found = figures("quality", 0)
+    assert found["quality: spearman_rho"] > 0.7
+    assert 85 <= found["quality: 90% intervals cover"] <= 95
+    assert found["quality: unfamiliar, speechocean"] <= 10
+    assert found["quality: unfamiliar, emodb"] >= 80
+
+
+def test_a_telephone_line_leaves_each_speaker_their_pitch(read, work, tmp_path):
+    for clip in read[::10]:
+        call = voice_copies.telephone(tmp_path / "call.wav", audio.read(clip.path))
+        wanted = voice.features(clip.path, cache=work / "cache")["f0_hz"]
+        assert voice.features(call)["f0_hz"] == pytest.approx(wanted, rel=0.05)
 
 
 @pytest.mark.parametrize("name", [DEFAULT, "openai/whisper-tiny"])

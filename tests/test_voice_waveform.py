@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pocketsphinx import get_model_path
 from sklearn.base import clone
-from voices import RATE
+from voices import RATE, analyses
 
 from edgedrowsy import BackendError, voice
 from edgedrowsy.runtime.backends.onnx_runtime import OnnxRunner
@@ -76,7 +76,8 @@ def test_it_learns_and_is_saved_with_its_plot(waveform_model, voice_splits):
     loaded = voice.load_model(waveform_model.folder_)
     assert loaded.evaluate(voice_splits[1])["spearman_rho"] > 0.7
     few = voice_splits[1][::4]
-    np.testing.assert_array_equal(loaded.predict(few), waveform_model.predict(few))
+    assert (rows := loaded.predictions(few)) == waveform_model.predictions(few)
+    assert {(row["low"], row["high"]) for row in rows} == {(1, 9)}  # Four held-out speakers.
     assert (loaded.folder_ / "frequency_response.png").read_bytes().startswith(b"\x89PNG")
     assert list(loaded.report_["validation_rho"]) == ["segmental", "subsegmental", "mean", "mlp"]
     assert loaded.report_["fusion"] == "mlp"
@@ -95,20 +96,21 @@ def test_a_failed_mlp_gives_way_to_the_mean(voice_splits, voice_cache, monkeypat
 
 
 def test_one_net_needs_no_fusion_and_a_seed_fixes_it(voice_splits, voice_cache):
-    system = voice.WaveformSystem(nets=["segmental"], epochs=1, cache=voice_cache)
+    system = voice.WaveformSystem(nets=["segmental"], epochs=1, hop=50, cache=voice_cache)
     state = torch.get_rng_state()
     runs = [clone(system).fit(voice_splits[0]).predict(voice_splits[1][:3]) for _ in range(2)]
     np.testing.assert_array_equal(*runs)
     assert torch.equal(state, torch.get_rng_state())
 
 
-def test_cross_validation_pre_trains_once(voice_splits, voice_cache, monkeypatch):
+def test_cross_validation_pre_trains_and_measures_once(voice_splits, monkeypatch):
     fitted, weights = [], nets.weights_of(nets.WaveNet("articulatory", 7))
     monkeypatch.setattr(voice.ArticulatoryNets, "fit", lambda self, X: fitted.append(X) or self)
     monkeypatch.setattr(voice.ArticulatoryNets, "weights", lambda self, category: weights)
     system = voice.WaveformSystem(nets=["manner"], pretrain=["a.wav"], epochs=1, hop=50)
-    figures = system.set_params(cache=voice_cache).cross_validate(voice_splits[0])
-    assert (fitted, figures["recordings"]) == ([["a.wav"]], 54)
+    analysed = analyses(monkeypatch)
+    figures = system.cross_validate(voice_splits[0][:30])
+    assert (fitted, figures["recordings"], len(analysed)) == ([["a.wav"]], 30, 30)
 
 
 def test_wrong_options_are_refused_before_any_work():

@@ -6,6 +6,8 @@ import pandas as pd
 import soundfile
 from scipy import signal
 
+from edgedrowsy.voice.acoustics import tracks
+
 RATE = 16000
 FORMANTS = (600, 1300, 2500, 3500)
 
@@ -41,6 +43,27 @@ def rumble(samples):
     return np.float32(0.5 * signal.lfilter(*signal.butter(4, 150, fs=RATE), noise))
 
 
+def telephone(samples):
+    line = signal.butter(6, [300, 3400], "bandpass", fs=RATE, output="sos")
+    return np.float32(signal.sosfilt(line, samples))
+
+
+def write_video(path, samples, codec, **options):
+    """Its picture, the first track, goes on for two seconds after its sound."""
+    with av.open(str(path), "w", options=options) as container:
+        picture = container.add_stream("mpeg4", rate=25, width=32, height=32)
+        sound = container.add_stream(codec, rate=48000, layout="mono") if codec else None
+        for n in range(25 * len(samples) // RATE + 50):
+            frame = av.VideoFrame.from_ndarray(np.full((32, 32), n % 256, np.uint8), format="gray")
+            container.mux(picture.encode(frame))
+            if sound and len(part := samples[n * RATE // 25 : (n + 1) * RATE // 25]):
+                frame = av.AudioFrame.from_ndarray(part[None], format="fltp", layout="mono")
+                frame.sample_rate, frame.pts = RATE, n * RATE // 25
+                container.mux(sound.encode(frame))
+        container.mux([*picture.encode(None), *(sound.encode(None) if sound else ())])
+    return path
+
+
 def write_audio(path, samples, codec="pcm_s16le", rate=RATE, layout="mono", **options):
     path.parent.mkdir(parents=True, exist_ok=True)
     if codec == "libmp3lame":  # The copy in PyAV 19's wheel fails at random.
@@ -49,11 +72,19 @@ def write_audio(path, samples, codec="pcm_s16le", rate=RATE, layout="mono", **op
         return path
     with av.open(str(path), "w", options=options) as container:
         stream = container.add_stream(codec, rate=rate, layout=layout)
-        channels = np.tile(np.float32(samples), (len(stream.layout.channels), 1))
+        shape = len(av.AudioLayout(layout).channels), np.shape(samples)[-1]
+        channels = np.array(np.broadcast_to(samples, shape), np.float32, order="C")
         frame = av.AudioFrame.from_ndarray(channels, format="fltp", layout=layout)
         frame.sample_rate = RATE
         container.mux([*stream.encode(frame), *stream.encode(None)])
     return path
+
+
+def analyses(monkeypatch):
+    """A list that gains an entry each time that a recording is measured."""
+    calls, analyse = [], tracks.analyse
+    monkeypatch.setattr(tracks, "analyse", lambda *given: calls.append(1) or analyse(*given))
+    return calls
 
 
 def write_corpus(folder, speakers=24, each=3):

@@ -10,8 +10,9 @@ from edgedrowsy.errors import AudioError, DataError, ModelError
 from edgedrowsy.voice.recording import Recording
 
 if TYPE_CHECKING:
+    from edgedrowsy.voice.comparison import ChannelWarning, Difference, compare
     from edgedrowsy.voice.corpus import load_corpus
-    from edgedrowsy.voice.measures import Difference, compare, features, frame_features
+    from edgedrowsy.voice.measures import features, frame_features
     from edgedrowsy.voice.metrics import shuffle_labels
     from edgedrowsy.voice.models import (
         ArticulatoryNets,
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 __all__ = [
     "ArticulatoryNets",
     "AudioError",
+    "ChannelWarning",
     "DataError",
     "Difference",
     "IVectors",
@@ -40,11 +42,12 @@ __all__ = [
     "load_model",
     "shuffle_labels",
 ]
+_MODULES = ("measures", "comparison", "corpus", "metrics", "models")
 
 
 def __getattr__(name: str) -> Any:
     """Imports on first use: scikit-learn takes longer to load than a file takes to measure."""
-    for module in ("measures", "corpus", "metrics", "models") if name in __all__ else ():
+    for module in _MODULES if name in __all__ else ():
         if hasattr(loaded := import_module(f"{__name__}.{module}"), name):
             return getattr(loaded, name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -10,7 +10,7 @@ import pandas as pd
 from edgedrowsy.errors import DataError
 from edgedrowsy.io.csv_text import UNKNOWN, column_name
 from edgedrowsy.lab.data.tables import read_table, refuse, to_numbers
-from edgedrowsy.voice.recording import Recording
+from edgedrowsy.voice.recording import Recording, one_spelling
 
 SPLITS = {"train": "train", "devel": "devel", "validation": "devel", "test": "test"}
 _DESCRIPTIONS = ("speaker", "text", "session", "split")
@@ -40,6 +40,8 @@ def load_corpus(
         splits = table["split"].str.lower().map(SPLITS)
         refuse(path, table, "split", splits.isna(), "is not train, devel or test")
         table["split"] = splits
+    for name in {"speaker", "session"} & set(table):
+        table[name] = one_spelling(table[name])
     kinds = [name for name in table if name.startswith(_MISTAKES)]
     if covariates is None:
         named = _traits(table, {"file", "label", label, *_DESCRIPTIONS, *kinds})

@@ -11,7 +11,7 @@ from scipy import stats
 from sklearn import metrics
 
 from edgedrowsy.errors import DataError
-from edgedrowsy.voice.recording import Recording
+from edgedrowsy.voice.recording import Recording, as_recordings
 
 SHUFFLED = "shuffled "  # The start of the label's name in a control.
 
@@ -47,6 +47,7 @@ def classification(truth: NDArray[np.bool_], probability: NDArray[np.float64]) -
 
 def shuffle_labels(recordings: Sequence[Recording], seed: int = 0) -> list[Recording]:
     """A control. Known speakers swap their mean labels, so that labels still follow voices."""
+    recordings = as_recordings(recordings)
     owners = [r.speaker if r.speaker is not None else str(r.path) for r in recordings]
     means = pd.Series([r.label for r in recordings], dtype=float).groupby(owners).mean()
     swapped = dict(zip(means.index, np.random.default_rng(seed).permutation(means), strict=True))

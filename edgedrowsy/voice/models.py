@@ -6,11 +6,11 @@ from typing import Any
 
 from edgedrowsy.errors import ModelError
 from edgedrowsy.runtime import model_folder
-from edgedrowsy.voice.cache import FEATURES_VERSION
+from edgedrowsy.voice.audio import VERSION
 from edgedrowsy.voice.quality.embedding import IVectors
 from edgedrowsy.voice.quality.system import QualitySystem
 from edgedrowsy.voice.reading.system import ReadingSystem
-from edgedrowsy.voice.system import Trainable
+from edgedrowsy.voice.trainable import Trainable
 from edgedrowsy.voice.waveform.articulation import ArticulatoryNets
 from edgedrowsy.voice.waveform.system import WaveformSystem
 
@@ -28,7 +28,7 @@ def load_model(folder: str | os.PathLike[str], **options: Any) -> Any:
     model = model_folder.load(folder, model_folder.VOICE)
     try:
         kind = SYSTEMS.get(model.settings["system"])
-        if kind is None or model.settings["features_version"] != FEATURES_VERSION:
+        if kind is None or model.settings["features_version"] > VERSION:
             raise ModelError(f"{folder} is from a later release; upgrade edgedrowsy to read it")
         if unknown := options.keys() - kind().get_params():
             raise ValueError(f"the {kind.name} system takes no {min(unknown)}")

@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeVar
+from unicodedata import normalize
 
 from edgedrowsy.errors import AudioError, DataError
 
@@ -37,7 +38,21 @@ def as_recordings(sources: Iterable[Source]) -> list[Recording]:
     recordings = [s if isinstance(s, Recording) else Recording(Path(s)) for s in sources]
     if not recordings:
         raise DataError("there are no recordings")
-    return recordings
+    speakers = one_spelling(r.speaker for r in recordings)
+    sessions = one_spelling(r.session for r in recordings)
+    return [
+        replace(recording, speaker=speaker, session=session)
+        for recording, speaker, session in zip(recordings, speakers, sessions, strict=True)
+    ]
+
+
+def one_spelling(names: Iterable[str | None]) -> list[str | None]:
+    """Names that differ only in case, spacing or how an accent is stored take the first's form."""
+    first: dict[tuple[str, ...], str] = {}
+    return [
+        name and first.setdefault(tuple(normalize("NFKC", str(name)).casefold().split()), name)
+        for name in names
+    ]
 
 
 def require(recordings: Sequence[Recording], attribute: str, purpose: str) -> None:

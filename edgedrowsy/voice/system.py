@@ -1,48 +1,49 @@
-"""What the systems share: `fit`, `predict`, cross-validation, and the saved model."""
+"""What the systems that learn a label share: `fit`, `predict` and cross-validation."""
 
-import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import clone
 from sklearn.model_selection import GroupKFold
 from sklearn.utils.validation import check_is_fitted
 
 from edgedrowsy.errors import DataError
-from edgedrowsy.runtime import model_folder
-from edgedrowsy.voice.acoustics import tracks
-from edgedrowsy.voice.cache import FEATURES_VERSION, Arrays, Folder, fingerprint, pack, unpack
+from edgedrowsy.voice import folds
+from edgedrowsy.voice.acoustics.framing import Indices
+from edgedrowsy.voice.acoustics.tracks import Tracks
+from edgedrowsy.voice.audio import VERSION
+from edgedrowsy.voice.cache import Memory
+from edgedrowsy.voice.familiarity import Familiarity, Profile
+from edgedrowsy.voice.folds import FOLDS
+from edgedrowsy.voice.intervals import Margins, Numbers
 from edgedrowsy.voice.metrics import regression
-from edgedrowsy.voice.recording import Progress, Recording, Source, as_recordings, each, require
+from edgedrowsy.voice.recording import Recording, Source, as_recordings, each, require
+from edgedrowsy.voice.trainable import Parts, Trainable, nested, under
 
-Numbers = NDArray[np.float64]
-ARRAYS = "arrays.npz"
-FOLDS = 5
-# These say where and how a model runs, or what it learnt from; none is part of it.
-_UNSAVED = ("cache", "progress", "backend", "device", "engines", "background", "pretrain")
-_Self = TypeVar("_Self", bound="Trainable")
+Hear = Callable[[Recording], Tracks]
 
 
-class Parts(NamedTuple):
-    """All that was learnt."""
+class Listener:
+    """Measures recordings for a system, and keeps each one's profile."""
 
-    facts: Mapping[str, Any]  # As JSON.
-    arrays: Arrays
-    graphs: Mapping[str, bytes] = {}
+    def __init__(self, hear: Hear) -> None:
+        self._hear = hear
+        self._profiles: dict[Path, Profile] = {}
 
+    def __call__(self, recording: Recording) -> Tracks:
+        tracks = self._hear(recording)
+        self._profiles[recording.path] = Profile.of(tracks)
+        return tracks
 
-def nested(prefix: str, arrays: Arrays) -> dict[str, Any]:
-    return {f"{prefix}/{name}": array for name, array in arrays.items()}
+    def profiles(self, recordings: Sequence[Recording]) -> list[Profile]:
+        return [self._profiles[recording.path] for recording in recordings]
 
-
-def under(prefix: str, arrays: Arrays) -> dict[str, Any]:
-    """Undoes `nested`."""
-    start = f"{prefix}/"
-    return {name.removeprefix(start): a for name, a in arrays.items() if name.startswith(start)}
+    def voices(self, recordings: Sequence[Recording]) -> Indices:
+        return folds.voices(recordings, [profile.timbre for profile in self.profiles(recordings)])
 
 
 def labels_of(recordings: Sequence[Recording]) -> Numbers:
@@ -50,94 +51,48 @@ def labels_of(recordings: Sequence[Recording]) -> Numbers:
     return np.array([recording.label for recording in recordings], float)
 
 
-class Trainable(BaseEstimator):
-    """After `fit`: `label_` names what was learnt, and `report_` says how training went."""
-
-    name: ClassVar[str]
-    cache: Folder
-    progress: Progress | None
-    folder_: Path | None = None  # Where it was last saved, or loaded from.
-    label_: str
-    report_: dict[str, Any]
-    fingerprints_: NDArray[np.bytes_]  # Of the training audio, so that no evaluation includes it.
-
-    def save(self, folder: str | os.PathLike[str]) -> None:
-        check_is_fitted(self, "fingerprints_")
-        facts, arrays, graphs = self._parts()
-        parameters = self._parameters().items()
-        settings = {
-            "system": self.name,
-            "features_version": FEATURES_VERSION,
-            "label": self.label_,
-            "parameters": {k: np.asarray(v).tolist() for k, v in parameters if k not in _UNSAVED},
-            "facts": facts,
-            "report": self.report_,
-        }
-        files = {ARRAYS: pack({**arrays, "fingerprints": self.fingerprints_}), **graphs}
-        training = {"recordings": len(self.fingerprints_)}
-        model = model_folder.Model(files, settings)
-        model_folder.save(Path(folder), model_folder.VOICE, model, training)
-        self.folder_ = Path(folder)
-
-    @classmethod
-    def restored(
-        cls: type[_Self], folder: Path, model: model_folder.Model, options: Mapping[str, Any]
-    ) -> _Self:
-        graphs, settings = dict(model.graphs), model.settings
-        parts = Parts(settings["facts"], unpack(graphs.pop(ARRAYS)), graphs)
-        system = cls(**settings["parameters"]).set_params(**options)
-        system.folder_ = folder
-        system.label_, system.report_ = settings["label"], settings["report"]
-        system.fingerprints_ = parts.arrays["fingerprints"]
-        system._restore(parts)
-        return system
-
-    def has_heard(self, recordings: Sequence[Recording]) -> NDArray[np.bool_]:
-        """Which of the recordings it was trained on."""
-        check_is_fitted(self, "fingerprints_")
-        return np.isin(self._fingerprints(recordings), self.fingerprints_)
-
-    def _refuse_heard(self, recordings: Sequence[Recording]) -> None:
-        if (heard := self.has_heard(recordings)).any():
-            raise DataError(
-                f"the model was trained on {heard.sum()} of these {len(heard)} recordings, such as "
-                f"{recordings[int(heard.argmax())].path}; evaluate on others, or cross-validate"
-            )
-
-    def _report(self, stage: str, done: int, total: int) -> None:
-        if self.progress:
-            self.progress(stage, done, total)
-
-    def _fingerprints(self, recordings: Sequence[Recording]) -> NDArray[np.bytes_]:
-        return np.array(list(each(recordings, lambda r: fingerprint(r.path), "", None)), "S")
-
-    def _parameters(self) -> dict[str, Any]:
-        return self.get_params(deep=False)
-
-    def _parts(self) -> Parts:
-        raise NotImplementedError
-
-    def _restore(self, parts: Parts) -> None:
-        raise NotImplementedError
-
-
 class System(Trainable):
     """Learns a label from recordings. `X` holds files or `Recording`s."""
 
+    # A model from before intervals has neither.
+    _margins: Margins | None = None
+    _familiarity: Familiarity | None = None
+
     def fit(self: "_System", X: Iterable[Source], y: ArrayLike | None = None) -> "_System":
         """Without `y`, the labels are the recordings' own."""
-        recordings = labelled(X, y)
-        self._fit(recordings, labels_of(recordings))
+        recordings, listener = labelled(X, y), Listener(self._tracks)
+        self.features_version_ = VERSION
+        self._margins = self._fit(recordings, labels_of(recordings), listener)
+        voices = listener.voices(recordings)
+        self._familiarity = Familiarity.fit(listener.profiles(recordings), voices)
         self.label_, self.fingerprints_ = recordings[0].label_name, self._fingerprints(recordings)
         return self
 
     def predict(self, X: Iterable[Source]) -> NDArray[Any]:
         check_is_fitted(self, "fingerprints_")
-        return self._predict(as_recordings(X))
+        return self._scores(as_recordings(X), self._tracks)
 
     def predictions(self, X: Iterable[Source]) -> list[dict[str, Any]]:
-        """A row for each recording: its `prediction`, and whatever else the system can tell."""
-        return [{"prediction": value} for value in self.predict(X).tolist()]
+        """A row for each recording: its `prediction`, and a 90% interval from `low` to `high`.
+
+        `unfamiliar` lists how the audio is unlike the training set. The errors on held-out
+        speakers then say nothing, so the interval is the whole scale.
+        """
+        check_is_fitted(self, "fingerprints_")
+        recordings, listener = as_recordings(X), Listener(self._tracks)
+        scores = self._scores(recordings, listener)
+        rows = list(map(self._row, scores.tolist()))
+        if self._margins is None or self._familiarity is None:
+            return rows
+        oddities = list(map(self._familiarity.oddities, listener.profiles(recordings)))
+        groups = self._judged_together(recordings)
+        sizes, odd = np.bincount(groups), np.bincount(groups, list(map(bool, oddities)))
+        errors = np.where(2 * odd >= sizes, np.inf, self._margins.for_sizes(sizes))[groups]
+        ends = np.clip([scores - errors, scores + errors], *self._margins.scale).T.tolist()
+        return [
+            row | self._interval(row, *own) | {"unfamiliar": found}
+            for row, own, found in zip(rows, ends, oddities, strict=True)
+        ]
 
     def evaluate(self, X: Iterable[Source], y: ArrayLike | None = None) -> dict[str, float]:
         """The paper's metrics on recordings that the system was not trained on."""
@@ -151,14 +106,13 @@ class System(Trainable):
         require(recordings, "speaker", "cross-validation")
         if (speakers := len({recording.speaker for recording in recordings})) < FOLDS:
             raise DataError(f"cross-validation needs {FOLDS} speakers, not {speakers}")
+        copy = clone(self).set_params(cache=self._store or Memory())
         # Unusable audio should be named now, not a few folds on.
-        list(
-            each(recordings, lambda r: len(tracks.read(r.path, self.cache)), "audio", self.progress)
-        )
-        return self._cross_validate(recordings)
+        list(each(recordings, lambda r: len(copy._tracks(r)), "audio", self.progress))
+        return copy._cross_validate(recordings)
 
     def _evaluate(self, recordings: list[Recording]) -> dict[str, float]:
-        return regression(recordings, self._predict(recordings))
+        return regression(recordings, self._scores(recordings, self._tracks))
 
     def _cross_validate(self, recordings: list[Recording]) -> dict[str, float]:
         speakers, predicted = [r.speaker for r in recordings], np.empty(len(recordings))
@@ -167,10 +121,32 @@ class System(Trainable):
             predicted[unknown] = copy.predict([recordings[i] for i in unknown])
         return regression(recordings, predicted)
 
-    def _fit(self, recordings: list[Recording], labels: Numbers) -> None:
+    def _row(self, score: float) -> dict[str, Any]:
+        return {"prediction": score}
+
+    def _interval(self, row: Mapping[str, Any], low: float, high: float) -> dict[str, Any]:
+        return {"low": low, "high": high}
+
+    def _judged_together(self, recordings: list[Recording]) -> Indices:
+        """The same number for recordings that share one prediction."""
+        return np.arange(len(recordings))
+
+    def _parts(self) -> Parts:
+        if self._margins is None or self._familiarity is None:
+            return Parts({}, {})
+        margins, familiarity = self._margins._asdict(), self._familiarity._asdict()
+        return Parts({}, nested("margins", margins) | nested("familiarity", familiarity))
+
+    def _restore(self, parts: Parts) -> None:
+        if self.features_version_ > 1:
+            self._margins = Margins(**under("margins", parts.arrays))
+            self._familiarity = Familiarity(**under("familiarity", parts.arrays))
+
+    def _fit(self, recordings: list[Recording], labels: Numbers, listener: Listener) -> Margins:
         raise NotImplementedError
 
-    def _predict(self, recordings: list[Recording]) -> NDArray[Any]:
+    def _scores(self, recordings: list[Recording], hear: Hear) -> Numbers:
+        """Each recording's label, or its probability."""
         raise NotImplementedError
 
 

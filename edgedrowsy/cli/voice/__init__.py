@@ -50,7 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     _add_training(action, "with --model test, or devel if test has no labels; else train and devel")
     _add_backend(action)
 
-    action = add("predict", "learning", "Predict the label that a model was trained on.")
+    action = add("predict", "learning", "Predict a model's label, with an interval.")
     _add_files(action)
     action.add_argument("--model", type=Path, required=True, metavar="DIR")
     action.add_argument("--speaker", help="the files are all this person's; judge them together")
@@ -64,7 +64,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         required=True,
         metavar="FILE",
-        help="two or more recordings, or a CSV file of them with their own texts",
+        help="two or more recordings, better five, or a CSV file of them with their own texts",
     )
     action.add_argument("--text", help="what was read, in every recording that has no text")
     _add_recognisers(action)

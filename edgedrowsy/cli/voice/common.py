@@ -12,6 +12,7 @@ from typing import Any
 from edgedrowsy import voice
 from edgedrowsy.cli.progress import progress
 from edgedrowsy.files import cache_folder
+from edgedrowsy.voice.cache import Memory, Store
 from edgedrowsy.voice.recording import Progress, Recording
 
 FORMAT_VERSION = 1
@@ -31,10 +32,10 @@ def given(arguments: argparse.Namespace, *names: str) -> dict[str, Any]:
     return {n: value for n in names if (value := getattr(arguments, n, None)) is not None}
 
 
-def cache_for(arguments: argparse.Namespace, long_run: bool) -> Path | None:
-    return arguments.cache or (
-        cache_folder("voice") if long_run and not arguments.no_cache else None
-    )
+def cache_for(arguments: argparse.Namespace, long_run: bool) -> Store:
+    """Even a run that keeps nothing measures each file once."""
+    on_disk = long_run and not arguments.no_cache
+    return arguments.cache or (cache_folder("voice") if on_disk else Memory())
 
 
 @contextmanager

@@ -12,6 +12,8 @@ from edgedrowsy.cli.voice import common
 from edgedrowsy.errors import AudioError, DataError, ModelError
 from edgedrowsy.io.markdown import markdown
 from edgedrowsy.runtime import model_folder
+from edgedrowsy.voice.cache import Store
+from edgedrowsy.voice.intervals import LEVEL
 from edgedrowsy.voice.metrics import SHUFFLED
 from edgedrowsy.voice.models import SYSTEMS, ArticulatoryNets, ReadingSystem
 from edgedrowsy.voice.recording import Progress, Recording
@@ -62,9 +64,30 @@ def predict(arguments: argparse.Namespace) -> int:
         for row in rows:
             common.print_json({**row, "label": label})
     else:
-        header = [label if name == "prediction" else name for name in rows[0]]
-        print(markdown([header, *([common.shown(v) for v in row.values()] for row in rows)]))
+        _print_predictions(rows, label)
+    if "unfamiliar" not in rows[0]:
+        common.tell(
+            "This model is from an earlier release: it has no intervals, cannot tell unfamiliar "
+            "audio, and is misled by rumble and telephone lines. Train it again."
+        )
+    elif odd := sum(bool(row["unfamiliar"]) for row in rows):
+        common.tell(
+            f"Unlike the training set: {odd} of {len(rows)} recordings. How far the model errs on "
+            "such audio is unknown."
+        )
     return int(len(usable) < len(asked))
+
+
+def _print_predictions(rows: list[dict[str, Any]], label: str) -> None:
+    titles = {"prediction": label, "low": f"{LEVEL:.0%} interval"}
+    table = [[titles.get(name, name) for name in rows[0] if name != "high"]]
+    for row in rows:
+        cells = {name: common.shown(value) for name, value in row.items()}
+        if "low" in row:
+            cells["low"] += f" to {cells.pop('high')}"
+            cells["unfamiliar"] = "; ".join(row["unfamiliar"]) or "no"
+        table.append(list(cells.values()))
+    print(markdown(table))
 
 
 def _score_model(arguments: argparse.Namespace, progress: Progress) -> dict[str, Any]:
@@ -146,7 +169,7 @@ def _speech_or_nets(path: Path, may_be_nets: bool) -> Any:
     return [r for r in voice.load_corpus(path, None, ()) if r.split in (None, "train")]
 
 
-def _saved(arguments: argparse.Namespace, progress: Progress, cache: Path | None) -> Any:
+def _saved(arguments: argparse.Namespace, progress: Progress, cache: Store) -> Any:
     options = common.given(arguments, *_RUNNING)
     return voice.load_model(arguments.model, cache=cache, progress=progress, **options)
 

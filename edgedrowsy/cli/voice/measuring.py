@@ -1,11 +1,13 @@
 """`voice features` and `voice compare`: the commands that need no labels."""
 
 import argparse
+import warnings
 
 from edgedrowsy import voice
 from edgedrowsy.cli.voice import common
 from edgedrowsy.errors import AudioError
 from edgedrowsy.io.markdown import markdown
+from edgedrowsy.voice.comparison import ENOUGH_RESTED, TOO_FEW, Difference
 from edgedrowsy.voice.recording import Recording, each
 
 
@@ -47,18 +49,29 @@ def features(arguments: argparse.Namespace) -> int:
 def compare(arguments: argparse.Namespace) -> int:
     rested = common.recordings_in(arguments.rested, arguments.text)
     options = common.given(arguments, "recognisers", "language", "cache")
-    with common.stages() as progress:
+    with common.stages() as progress, warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", voice.ChannelWarning)
         recording = Recording(arguments.file, text=arguments.text)
         differences = voice.compare(recording, rested, progress=progress, **options)
+    cautions = [str(w.message) for w in caught if w.category is voice.ChannelWarning]
     if arguments.json:
         measures = {name: difference._asdict() for name, difference in differences.items()}
-        common.print_json({"file": str(arguments.file), "measures": measures})
-        return 0
-    rows = [["Measure", "This recording", "Rested mean", "Rested SD", "Difference, SD"]]
-    rows += [
-        [name, *map(common.shown, values), "no spread" if z is None else f"{z:+.1f}"]
-        for name, (*values, z) in differences.items()
-    ]
-    print(markdown(rows))
-    print("\nThis is no verdict: a cold, a mood, another text or microphone also moves these.")
+        common.print_json({"file": str(arguments.file), "measures": measures, "warnings": cautions})
+    else:
+        _print_differences(differences)
+    for caution in cautions:
+        common.tell(f"Warning: {caution}.")
     return 0
+
+
+def _print_differences(differences: dict[str, Difference]) -> None:
+    shown = common.shown
+    rows = [["Measure", "This recording", "Rested mean", "Rested range, 95%", "Finding"]]
+    for name, d in differences.items():
+        usual = "" if d.low is None else f"{shown(d.low)} to {shown(d.high)}"
+        rows.append([name, shown(d.value), shown(d.rested_mean), usual, d.finding])
+    print(markdown(rows), end="\n\n")
+    if any(difference.finding == TOO_FEW for difference in differences.values()):
+        print(f"So few rested recordings show only a gross change; give {ENOUGH_RESTED} or more.")
+    print("One measure in twenty lies outside its range by chance.")
+    print("This is no verdict: a cold, a mood, another text or microphone also moves these.")

@@ -1,18 +1,23 @@
 """Checks the voice package on public speech. None of it has sleepiness labels."""
 
+import tempfile
+import warnings
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn.base import clone
 
 from edgedrowsy import voice
-from edgedrowsy.lab.evaluation import Figure
+from edgedrowsy.lab.evaluation import Figure, voice_copies
 from edgedrowsy.runtime import model_folder
+from edgedrowsy.voice import audio
 from edgedrowsy.voice.reading.recogniser import DEFAULT
-from edgedrowsy.voice.recording import Progress, Recording
-from edgedrowsy.voice.system import System
+from edgedrowsy.voice.recording import Progress, Recording, each
+from edgedrowsy.voice.system import System, labels_of
 from edgedrowsy.voice.waveform.system import NETS
 
 _VOICESAUCE = {
@@ -22,6 +27,8 @@ _VOICESAUCE = {
 }
 _DEVELOPMENT = ("beijing_f3_50_a.flac", "cant_f6_40_b.flac", "hmong_m6_24_c.flac")
 _ENROLLED = 3  # Clips of each speaker; the others are to be identified.
+_STEADY = ["f0_hz", "f1_hz", "f2_hz"]
+_RESTED, _DRAWS = (2, 3, 5, 10), 5
 _WHISPER = "openai/whisper-tiny"
 
 
@@ -53,6 +60,66 @@ class VoiceChecks:
             for clips, part in (("all clips", errors), ("held-out clips", held_out)):
                 yield Figure(f"{name}, median error, {clips}", part.median(), unit, part.count())
 
+    def recordings(self) -> Iterator[Figure]:
+        def measure(recording: Recording) -> pd.DataFrame:
+            copies = voice_copies.copies(Path(folder), audio.read(recording.path))
+            frames = {kind: pd.DataFrame(voice.frame_features(p))[_STEADY] for kind, p in copies}
+            return pd.concat(frames, names=["kind", "frame"]).assign(
+                speaker=recording.speaker, clip=recording.path.name
+            )
+
+        with tempfile.TemporaryDirectory() as folder:
+            read = self._corpus("librispeech_read")
+            frames = pd.concat(each(read, measure, "copies", self._progress))
+        speakers, clips = (
+            frames.groupby(["kind", unit], sort=False)[_STEADY].median()
+            for unit in ("speaker", "clip")
+        )
+        for kind in speakers.index.unique("kind")[1:]:
+            worst, moves = (
+                100 * (m.loc[kind] / m.loc["clean"] - 1).abs() for m in (speakers, clips)
+            )
+            for name in _STEADY:
+                yield Figure(
+                    f"{kind}: {name} moves, worst speaker", worst[name].max(), "%", len(worst)
+                )
+                ninth = moves[name].quantile(0.9)
+                yield Figure(f"{kind}: {name} moves, nine clips in ten", ninth, "%", len(moves))
+
+    def comparisons(self) -> Iterator[Figure]:
+        clips = pd.read_csv((folder := self._speech / "emodb") / "metadata.csv")
+        clips["file"], rng = clips["file"].map(folder.joinpath), np.random.default_rng(0)
+        neutral = clips[clips["emotion"] == "neutral"].groupby("speaker")["file"].agg(list)
+        for emotion in ("neutral", "boredom"):
+            for count in _RESTED:
+                outcomes = [
+                    self._compared(clip.file, rng.choice(others, count, replace=False).tolist())
+                    for clip in clips[clips["emotion"] == emotion].itertuples()
+                    if len(others := [f for f in neutral[clip.speaker] if f != clip.file]) >= count
+                    for _ in range(_DRAWS if len(others) > count else 1)
+                ]
+                name, shares = f"{emotion} against {count} neutral", 100 * np.mean(outcomes, axis=0)
+                yield Figure(f"{name}: measures flagged", shares[0], "%", len(outcomes))
+                yield Figure(f"{name}: channel warnings", shares[1], "%", len(outcomes))
+        with tempfile.TemporaryDirectory() as scratch:
+            call = Path(scratch) / "call.wav"
+            warned = [
+                self._compared(voice_copies.telephone(call, audio.read(file)), files)[1]
+                for own in neutral
+                for file, files in ((f, [other for other in own if other != f]) for f in own)
+            ]
+        yield Figure(
+            "telephone against neutral: channel warnings", 100 * np.mean(warned), "%", len(warned)
+        )
+
+    def _compared(self, file: Path, rested: list[Path]) -> tuple[float, bool]:
+        """The share of the measures that are flagged, and whether the channels are."""
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", voice.ChannelWarning)
+            differences = voice.compare(file, rested, cache=self._cache).values()
+        flagged = np.mean([d.finding in ("lower", "higher") for d in differences])
+        return float(flagged), any(w.category is voice.ChannelWarning for w in caught)
+
     def ivectors(self) -> Iterator[Figure]:
         background, read = self._corpus("librispeech_speakers"), self._corpus("librispeech_read")
         speakers = pd.Series([recording.speaker for recording in read])
@@ -79,7 +146,10 @@ class VoiceChecks:
             yield Figure(f"r of the marked syllable rate with {name}", r, "", len(rows))
 
     def quality(self, shuffles: int = 20) -> Iterator[Figure]:
-        yield from self._regression(voice.QualitySystem(), shuffles)
+        yield from self._regression(system := voice.QualitySystem(), shuffles)
+        for name in ("emodb", "librispeech_read"):
+            rows = pd.DataFrame(system.predictions(self._corpus(name)))
+            yield _unfamiliar(f"quality: unfamiliar, {name}", rows)
 
     def waveform(self, shuffles: int = 3) -> Iterator[Figure]:
         system = voice.WaveformSystem(pretrain=self._articulatory())
@@ -107,12 +177,18 @@ class VoiceChecks:
             ),
         }
         scores = {name: system.cross_validate(everyone) for name, system in variants.items()}
-        scores["saved, on test speakers"] = self._saved(usual, training).evaluate(unseen)
+        model = self._saved(usual, training)
+        scores["saved, on test speakers"] = model.evaluate(unseen)
         for name, figures in scores.items():
             for metric in ("unweighted_average_recall", "f1", "auc"):
                 yield Figure(
                     f"reading, {name}: {metric}", figures[metric], "", int(figures["speakers"])
                 )
+        means = pd.Series([r.label for r in unseen]).groupby([r.speaker for r in unseen])
+        classes = means.transform("mean") > model.report_["threshold"]
+        yield from self._doubts("reading", model, unseen, classes)
+        alone = [replace(recording, speaker=None) for recording in unseen]
+        yield from self._doubts("reading, from one clip", model, alone, classes)
         controls = (
             usual.cross_validate(voice.shuffle_labels(everyone, n)) for n in range(shuffles)
         )
@@ -121,11 +197,24 @@ class VoiceChecks:
     def _regression(self, system: System, shuffles: int, variant: str = "") -> Iterator[Figure]:
         (training, unseen), name = self._speechocean(), f"{system.name} {variant}".strip()
         system.set_params(cache=self._cache, progress=self._progress)
-        figures = self._saved(system, training, name).evaluate(unseen)
+        model = self._saved(system, training, name)
+        figures = model.evaluate(unseen)
         for metric in ("spearman_rho", "mean_absolute_error"):
             yield Figure(f"{name}: {metric}", figures[metric], "", len(unseen))
+        yield from self._doubts(name, model, unseen, labels_of(unseen))
         controls = (clone(system).fit(voice.shuffle_labels(training, n)) for n in range(shuffles))
         yield from _controls(name, [c.evaluate(unseen)["spearman_rho"] for c in controls])
+
+    def _doubts(
+        self, name: str, model: System, unseen: list[Recording], truth: ArrayLike
+    ) -> Iterator[Figure]:
+        rows = pd.DataFrame(model.predictions(unseen))
+        covered = (rows["low"] <= truth) & (rows["high"] >= truth)
+        yield Figure(f"{name}: 90% intervals cover", 100 * covered.mean(), "%", len(rows))
+        yield Figure(
+            f"{name}: their mean width", (rows["high"] - rows["low"]).mean(), "", len(rows)
+        )
+        yield _unfamiliar(f"{name}: unfamiliar, speechocean", rows)
 
     def _saved(self, system: System, training: list[Recording], name: str = "") -> System:
         system.fit(training).save(folder := self._work / (name or system.name))
@@ -147,6 +236,10 @@ class VoiceChecks:
         return [r for r in corpus if r.speaker not in test], [
             r for r in corpus if r.speaker in test
         ]
+
+
+def _unfamiliar(name: str, rows: pd.DataFrame) -> Figure:
+    return Figure(name, 100 * rows["unfamiliar"].map(bool).mean(), "%", len(rows))
 
 
 def _controls(name: str, scores: list[float]) -> Iterator[Figure]:

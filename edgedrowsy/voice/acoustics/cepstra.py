@@ -12,15 +12,12 @@ EMPHASIS = 0.97
 _LENGTH, _SIZE, _FILTERS, _LIFTER, _LOWEST_HZ = 400, 512, 23, 22, 20
 _ENTROPY_STEPS = 12  # 30 ms.
 HZ = fft.rfftfreq(_SIZE, 1 / RATE)
-
-
-def _mel_filters() -> Floats:
-    mels, ends = np.log1p(HZ / 700), np.log1p(np.array([_LOWEST_HZ, RATE / 2]) / 700)
-    peaks, width = np.linspace(ends[0], ends[1], _FILTERS + 2, retstep=True)
-    return np.maximum(1 - np.abs(mels[:, None] - peaks[1:-1]) / width, 0).astype(np.float32)
-
-
-_WINDOW, _MEL = np.hamming(_LENGTH).astype(np.float32), _mel_filters()
+_ENDS = np.log1p(np.array([_LOWEST_HZ, RATE / 2]) / 700)  # On the mel scale, as are these:
+_PEAKS, _WIDTH = np.linspace(_ENDS[0], _ENDS[1], _FILTERS + 2, retstep=True)
+FILTER_HZ = 700 * np.expm1(_PEAKS[1:-1])
+_FROM_PEAKS = np.abs(np.log1p(HZ / 700)[:, None] - _PEAKS[1:-1])
+_MEL = np.maximum(1 - _FROM_PEAKS / _WIDTH, 0).astype(np.float32)
+_WINDOW = np.hamming(_LENGTH).astype(np.float32)
 _COSINES = (
     fft.dct(np.eye(_FILTERS), norm="ortho")[:, :COEFFICIENTS]
     * (1 + _LIFTER / 2 * np.sin(np.pi * np.arange(COEFFICIENTS) / _LIFTER))
@@ -38,6 +35,11 @@ def spectra(samples: Floats, centres: Indices) -> Floats:
 
 def mfcc(power: Floats) -> Floats:
     return np.log(power @ _MEL + TINY) @ _COSINES
+
+
+def filter_levels_db(cepstrum: Floats) -> Floats:
+    """Undoes `mfcc`, as far as its few coefficients allow."""
+    return cepstrum @ np.linalg.pinv(_COSINES) * np.float32(10 / np.log(10))
 
 
 def entropy(cepstra: Floats) -> Floats:

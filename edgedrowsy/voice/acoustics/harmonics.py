@@ -1,12 +1,14 @@
 """Harmonic and formant amplitudes and the cepstral peak, over whole periods as in VoiceSauce."""
 
 import functools
+import math
 
 import numpy as np
 from scipy import fft
 
 from edgedrowsy.voice.acoustics.framing import TINY, Indices, decibels, power_of, windows
 from edgedrowsy.voice.audio import RATE, Floats
+from edgedrowsy.voice.conditioning import KEPT_HZ
 
 _AMPLITUDE_PERIODS, _CEPSTRUM_PERIODS = 3, 5
 _SEARCH = 0.1  # A peak is sought within this share of its expected frequency.
@@ -29,7 +31,7 @@ def amplitudes(samples: Floats, centres: Indices, f0: Floats, formants_hz: Float
     return decibels(_maxima(power, spans * (_SIZE / RATE)))
 
 
-def cepstral_peak(samples: Floats, centres: Indices, f0: Floats) -> Floats:
+def cepstral_peak(samples: Floats, centres: Indices, f0: Floats, version: int) -> Floats:
     """CPP: how far the cepstrum near the period stands above its regression line, in dB."""
     periods, prominence = RATE / f0, np.empty(len(f0), np.float32)
     batches = np.searchsorted((_LENGTHS[1:] + _LENGTHS[:-1]) / 2, _CEPSTRUM_PERIODS * periods)
@@ -37,7 +39,12 @@ def cepstral_peak(samples: Floats, centres: Indices, f0: Floats) -> Floats:
         rows, length = np.flatnonzero(batches == batch), int(_LENGTHS[batch])
         window, fit = _window_and_line_fit(length)
         frames = windows(samples, centres[rows] - length // 2, length) * window
-        cepstrum = fft.irfft(np.log(power_of(fft.rfft(frames)) + TINY), length)
+        spectrum = np.log(power_of(fft.rfft(frames)) + TINY)
+        if version > 1:  # The hole where the rumble was would lift the whole cepstrum.
+            kept = math.ceil(KEPT_HZ * length / RATE)
+            lowest = spectrum[:, kept : kept + 2 * _CEPSTRUM_PERIODS]  # Two harmonics.
+            spectrum[:, :kept] = lowest.mean(axis=1, keepdims=True)
+        cepstrum = fft.irfft(spectrum, length)
         cepstrum = decibels(cepstrum[:, _FIRST_QUEFRENCY : length // 2] ** 2)
         place = periods[rows] - _FIRST_QUEFRENCY
         slope, intercept = fit @ cepstrum.T

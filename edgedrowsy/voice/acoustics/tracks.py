@@ -12,8 +12,8 @@ from scipy import ndimage
 from edgedrowsy.voice import audio
 from edgedrowsy.voice.acoustics import cepstra, formants, harmonics, pitch
 from edgedrowsy.voice.acoustics.framing import Indices
-from edgedrowsy.voice.audio import FRAME_S, HOP, Floats
-from edgedrowsy.voice.cache import Folder, cached
+from edgedrowsy.voice.audio import FRAME_S, HOP, VERSION, Floats
+from edgedrowsy.voice.cache import Store, cached
 
 FORMANTS = ("f1_hz", "f2_hz", "f3_hz")
 BANDWIDTHS = ("b1_hz", "b2_hz", "b3_hz")
@@ -57,12 +57,12 @@ class Tracks:
         return np.column_stack([self[name] - level * (name in absolute) for name in names])
 
 
-def read(path: Path, cache: Folder = None) -> Tracks:
+def read(path: Path, cache: Store = None, version: int = VERSION) -> Tracks:
     def compute() -> dict[str, NDArray[np.generic]]:
-        tracks = analyse(audio.stream(path))
+        tracks = analyse(audio.stream(path, version=version), version)
         return {"measures": tracks.measures, "mfcc": tracks.mfcc, "speech": tracks.speech}
 
-    tracks = Tracks(**cached(cache, path, "tracks", compute))
+    tracks = Tracks(**cached(cache, path, f"tracks {version}", compute))
     if (voiced := tracks.voiced.sum()) < _FEWEST_VOICED:
         raise audio.unusable(path, f"has no speech: only {voiced * FRAME_S:.2f} s is voiced")
     if _is_steady_noise(tracks):
@@ -77,9 +77,9 @@ def _is_steady_noise(tracks: Tracks) -> bool:
     return bool(steady and np.median(tracks["hnr_db"][tracks.voiced]) < _CLEAR_DB)
 
 
-def analyse(blocks: Iterable[Floats]) -> Tracks:
+def analyse(blocks: Iterable[Floats], version: int = VERSION) -> Tracks:
     """`blocks` are consecutive 16 kHz samples, cut anywhere."""
-    measures, mfcc = map(np.concatenate, zip(*_analyse_blocks(blocks), strict=True))
+    measures, mfcc = map(np.concatenate, zip(*_analyse_blocks(blocks, version), strict=True))
     voiced = ~np.isnan(measures[:, MEASURES.index("f0_hz")])
     speech = _find_speech(measures[:, MEASURES.index("level_db")], voiced)
     measures[~speech, : len(VOICED)] = np.nan  # Hum, and voices in the background.
@@ -96,35 +96,37 @@ def _find_speech(level_db: Floats, voiced: NDArray[np.bool_]) -> NDArray[np.bool
     return level_db > np.clip(noise_db + _ABOVE_NOISE_DB, least_db, most_db)
 
 
-def _analyse_blocks(blocks: Iterable[Floats]) -> Iterator[tuple[Floats, Floats]]:
+def _analyse_blocks(blocks: Iterable[Floats], version: int) -> Iterator[tuple[Floats, Floats]]:
     rest, done = np.zeros(_REACH, np.float32), 0  # `done` frames of `rest` are only context.
     for block in blocks:
         rest = np.concatenate([rest, block])
         while len(rest) >= (needed := (done + _BLOCK + _CONTEXT) * HOP + 2 * _REACH):
-            measures, mfcc = _measure(rest[:needed])
+            measures, mfcc = _measure(rest[:needed], version)
             yield measures[done:-_CONTEXT], mfcc[done:-_CONTEXT]
             rest, done = rest[(done + _BLOCK - _CONTEXT) * HOP :], _CONTEXT
-    measures, mfcc = _measure(np.pad(rest, (0, _REACH)))
+    measures, mfcc = _measure(np.pad(rest, (0, _REACH)), version)
     yield measures[done:], mfcc[done:]
 
 
-def _measure(samples: Floats) -> tuple[Floats, Floats]:
+def _measure(samples: Floats, version: int) -> tuple[Floats, Floats]:
     centres = np.arange(_REACH, len(samples) - _REACH, HOP)
-    f0, harmonicity, level = pitch.track(samples, centres)
+    f0, harmonicity, level = pitch.track(samples, centres, version)
     power = cepstra.spectra(samples, centres)
     mfcc = cepstra.mfcc(power)
     measures = np.full((len(centres), len(MEASURES)), np.nan, np.float32)
     measures[:, len(VOICED) :] = np.column_stack([level, cepstra.entropy(mfcc)])
     if len(voiced := np.flatnonzero(~np.isnan(f0))):
-        hz, widths = formants.track(power[voiced * cepstra.STEPS], voiced)
-        periodic = _periodic(samples, centres[voiced], f0[voiced], hz)
+        hz, widths = formants.track(power[voiced * cepstra.STEPS], voiced, version)
+        periodic = _periodic(samples, centres[voiced], f0[voiced], hz, version)
         measures[voiced, : len(VOICED)] = np.column_stack(
             [f0[voiced], harmonicity[voiced], hz, widths, periodic]
         )
     return measures, mfcc[:: cepstra.STEPS].copy()
 
 
-def _periodic(samples: Floats, centres: Indices, f0: Floats, formants_hz: Floats) -> Floats:
+def _periodic(
+    samples: Floats, centres: Indices, f0: Floats, formants_hz: Floats, version: int
+) -> Floats:
     """VoiceSauce averages these over the last 20 ms; so do we, from 15 and 5 ms ago."""
     follows = (np.diff(centres) == HOP) & (np.abs(np.diff(np.log2(f0))) < 0.25)
     before = np.arange(len(centres)) - np.concatenate([[False], follows])
@@ -132,6 +134,11 @@ def _periodic(samples: Floats, centres: Indices, f0: Floats, formants_hz: Floats
     heights = harmonics.amplitudes(samples, midway, f0, formants_hz)
     tilts = heights[:, :3] - heights[:, 1:4]
     values = np.column_stack(
-        [heights[:, :3], heights[:, 4:], tilts, harmonics.cepstral_peak(samples, midway, f0)]
+        [
+            heights[:, :3],
+            heights[:, 4:],
+            tilts,
+            harmonics.cepstral_peak(samples, midway, f0, version),
+        ]
     )
     return (values + values[before]) / 2

@@ -8,7 +8,7 @@ import numpy as np
 
 from edgedrowsy.errors import ModelError
 from edgedrowsy.voice import audio
-from edgedrowsy.voice.cache import Folder, cached
+from edgedrowsy.voice.cache import Store, cached
 
 _LONGEST_S = 600  # openSMILE holds every frame of every descriptor.
 
@@ -24,10 +24,10 @@ def extractor() -> Any:
     return opensmile.Smile(opensmile.FeatureSet.ComParE_2016, opensmile.FeatureLevel.Functionals)
 
 
-def functionals(path: Path, cache: Folder) -> audio.Floats:
+def functionals(path: Path, cache: Store, version: int = audio.VERSION) -> audio.Floats:
     def compute() -> dict[str, audio.Floats]:
-        samples = audio.read(path, _LONGEST_S)
+        samples = audio.read(path, _LONGEST_S, version)
         # It works on 16-bit samples, where full scale would wrap round.
         return {"values": extractor()(0.9 * samples / np.abs(samples).max(), audio.RATE).ravel()}
 
-    return cached(cache, path, "compare16", compute)["values"]
+    return cached(cache, path, f"compare16 {version}", compute)["values"]

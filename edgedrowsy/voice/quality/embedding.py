@@ -6,13 +6,12 @@ from functools import partial
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from edgedrowsy.voice.acoustics import tracks
-from edgedrowsy.voice.audio import Floats
-from edgedrowsy.voice.cache import Folder
+from edgedrowsy.voice.audio import VERSION, Floats
+from edgedrowsy.voice.cache import Store
 from edgedrowsy.voice.quality.frames import SETS, frames
 from edgedrowsy.voice.quality.ivector import Extractor, check_size, fit_extractor
 from edgedrowsy.voice.recording import Progress, Recording, Source, as_recordings, each
-from edgedrowsy.voice.system import Parts, Trainable, nested, under
+from edgedrowsy.voice.trainable import Parts, Trainable, nested, under
 
 
 class IVectors(TransformerMixin, Trainable):
@@ -27,7 +26,7 @@ class IVectors(TransformerMixin, Trainable):
         components: int = 64,
         rank: int = 100,
         seed: int = 0,
-        cache: Folder = None,
+        cache: Store = None,
         progress: Progress | None = None,
     ) -> None:
         self.features, self.components, self.rank = features, components, rank
@@ -38,6 +37,7 @@ class IVectors(TransformerMixin, Trainable):
             raise ValueError(f"features must be one of {', '.join(SETS)}")
         check_size(self.components, self.rank)
         recordings, report = as_recordings(X), partial(self._report, "i-vectors")
+        self.features_version_ = VERSION
         speech = self._frames(recordings)
         self._extractor = fit_extractor(speech, self.components, self.rank, self.seed, report)
         self.label_, self.report_, self.fingerprints_ = "", {}, self._fingerprints(recordings)
@@ -49,7 +49,7 @@ class IVectors(TransformerMixin, Trainable):
 
     def _frames(self, recordings: list[Recording]) -> list[Floats]:
         def read(recording: Recording) -> Floats:
-            return frames(tracks.read(recording.path, self.cache), self.features)
+            return frames(self._tracks(recording), self.features)
 
         return list(each(recordings, read, "features", self.progress))
 

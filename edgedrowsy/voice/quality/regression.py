@@ -12,8 +12,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVR
 
 from edgedrowsy.voice.audio import Floats
+from edgedrowsy.voice.intervals import Numbers
 from edgedrowsy.voice.metrics import spearman
-from edgedrowsy.voice.system import Numbers
 
 _COMPLEXITIES = 10.0 ** np.arange(-6, 6)
 # Large C is slow to fit, so the search ends after two misses. Tiny ones all rank alike.

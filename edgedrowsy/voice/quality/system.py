@@ -1,6 +1,6 @@
 """Voice quality, MFCCs and entropy; i-vectors and statistics; an SVR each; fused scores."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import islice
 from typing import NamedTuple
@@ -11,14 +11,16 @@ from sklearn.base import RegressorMixin
 from edgedrowsy.voice import folds
 from edgedrowsy.voice.acoustics import tracks
 from edgedrowsy.voice.audio import Floats
-from edgedrowsy.voice.cache import Folder
+from edgedrowsy.voice.cache import Store
+from edgedrowsy.voice.intervals import Margins, Numbers
 from edgedrowsy.voice.metrics import spearman
 from edgedrowsy.voice.quality import compare16, regression
 from edgedrowsy.voice.quality.frames import SETS, frames
 from edgedrowsy.voice.quality.ivector import BATCH, Extractor, check_size, fit_extractor
 from edgedrowsy.voice.quality.statistics import statistics
 from edgedrowsy.voice.recording import Progress, Recording, Source, as_recordings, each
-from edgedrowsy.voice.system import Numbers, Parts, System, nested, under
+from edgedrowsy.voice.system import Hear, Listener, System
+from edgedrowsy.voice.trainable import Parts, nested, under
 
 # Entropy is one number a frame, and the envelope needs far more recordings than dimensions.
 _ENTROPY_COMPONENTS, _ENTROPY_RANK = 16, 6
@@ -46,21 +48,22 @@ class QualitySystem(RegressorMixin, System):
         compare16: bool = False,
         background: Iterable[Source] | None = None,
         seed: int = 0,
-        cache: Folder = None,
+        cache: Store = None,
         progress: Progress | None = None,
     ) -> None:
         self.components, self.rank, self.contamination = components, rank, contamination
         self.compare16, self.background, self.seed = compare16, background, seed
         self.cache, self.progress = cache, progress
 
-    def _fit(self, recordings: list[Recording], labels: Numbers) -> None:
+    def _fit(self, recordings: list[Recording], labels: Numbers, listener: Listener) -> Margins:
         self._check(recordings)
-        features = list(each(recordings, self._features, "features", self.progress))
+        features = list(self._features(recordings, listener))
         self._fit_extractors([f.tracks for f in features])
         streams = [f"{name}-{kind}" for name in SETS for kind in ("ivector", "statistics")]
         vectors = {s: self._vectors(s, features) for s in streams + ["compare16"] * self.compare16}
         kept = regression.inliers(vectors["entropy-ivector"], self.contamination)
-        fold = folds.assign(recordings, [folds.timbre(f.tracks) for f in features], labels)
+        voices = listener.voices(recordings)
+        fold = folds.assign(voices, labels)
         tuned = {}
         for stream, values in vectors.items():
             tuned[stream] = regression.tune(values, labels, fold, kept)
@@ -86,6 +89,8 @@ class QualitySystem(RegressorMixin, System):
             "svr_c": {stream: t.complexity for stream, t in tuned.items()},
             "fusion_weight": weights,
         }
+        errors = np.clip(slope * fused + self._offset, *self._range) - labels
+        return Margins.of(errors, voices, labels)
 
     def _check(self, recordings: Sequence[Recording]) -> None:
         check_size(self.components, self.rank)
@@ -112,21 +117,21 @@ class QualitySystem(RegressorMixin, System):
             for name in SETS
         }
 
-    def _predict(self, recordings: list[Recording]) -> Numbers:
-        features = each(recordings, self._features, "features", self.progress)
+    def _scores(self, recordings: list[Recording], hear: Hear) -> Numbers:
+        features = self._features(recordings, hear)
         scores = [
             sum(r.score(self._vectors(stream, batch)) for stream, r in self._regressors.items())
             for batch in iter(lambda: list(islice(features, BATCH)), [])
         ]
         return np.clip(np.hstack(scores) + self._offset, *self._range)
 
-    def _tracks(self, recording: Recording) -> tracks.Tracks:
-        return tracks.read(recording.path, self.cache)
+    def _features(self, recordings: list[Recording], hear: Hear) -> Iterator[_Features]:
+        more = partial(compare16.functionals, cache=self._store, version=self.features_version_)
 
-    def _features(self, recording: Recording) -> _Features:
-        own = self._tracks(recording)
-        more = compare16.functionals(recording.path, self.cache) if self.compare16 else None
-        return _Features(own, more)
+        def measure(recording: Recording) -> _Features:
+            return _Features(hear(recording), more(recording.path) if self.compare16 else None)
+
+        return each(recordings, measure, "features", self.progress)
 
     def _vectors(self, stream: str, features: Sequence[_Features]) -> Floats:
         if stream == "compare16":
@@ -137,7 +142,7 @@ class QualitySystem(RegressorMixin, System):
         return self._extractors[name].extract([frames(f.tracks, name) for f in features])
 
     def _parts(self) -> Parts:
-        arrays: dict[str, Numbers] = {}
+        arrays = dict(super()._parts().arrays)
         for stream, regressor in self._regressors.items():
             arrays |= nested(stream, regressor._asdict())
         for name, extractor in self._extractors.items():
@@ -147,6 +152,7 @@ class QualitySystem(RegressorMixin, System):
         return Parts(facts, arrays)
 
     def _restore(self, parts: Parts) -> None:
+        super()._restore(parts)
         self._offset, self._range = parts.facts["offset"], parts.facts["range"]
         self._regressors = {
             stream: regression.Regressor(**under(stream, parts.arrays))

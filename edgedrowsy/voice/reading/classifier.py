@@ -1,6 +1,6 @@
 """From a table of speakers to a classifier: selection, scaling, PCA and logistic regression."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -11,11 +11,11 @@ from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
 
 from edgedrowsy.errors import DataError
+from edgedrowsy.voice.intervals import Numbers
 from edgedrowsy.voice.reading.selection import Selection, select
-from edgedrowsy.voice.system import Numbers
 
 FEWEST_IN_CLASS = 4  # Below this, no difference can be significant.
-_VARIANCE_KEPT = 0.9
+_VARIANCE_KEPT, _FOLDS = 0.9, 10
 
 
 class Classifier(NamedTuple):
@@ -55,6 +55,15 @@ def fit(
     logistic.fit(pca.fit_transform((values - centre) / scale), classes)
     weights = logistic.coef_[0] @ pca.components_ / scale
     return Classifier(names, centre, weights, logistic.intercept_), selection
+
+
+def held_out(
+    table: pd.DataFrame, classes: NDArray[np.bool_], traits: pd.DataFrame
+) -> Iterator[tuple[pd.Index, Classifier]]:
+    """Each fold's speakers, and a selection and a classifier that never saw them."""
+    folds = np.argsort(np.argsort(classes, kind="stable")) % _FOLDS
+    for own in folds == np.unique(folds)[:, None]:
+        yield table.index[own], fit(table[~own], classes[~own], traits[~own])[0]
 
 
 def leave_one_out(

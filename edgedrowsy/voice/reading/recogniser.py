@@ -11,22 +11,22 @@ import numpy as np
 
 from edgedrowsy.errors import ModelError
 from edgedrowsy.voice import audio
-from edgedrowsy.voice.audio import RATE, Floats
-from edgedrowsy.voice.cache import Folder, cached
+from edgedrowsy.voice.audio import Floats
+from edgedrowsy.voice.cache import Store, cached
 
 DEFAULT = "facebook/wav2vec2-base-960h"
 _LONGEST_S, _SEARCH_S, _GAP_S = 28, 8, 0.2  # Whisper hears 30 s at most.
 _TOKENS_PER_S = 10  # Above any speech; it ends a decoder that is stuck in a loop.
 
 
-def pieces(blocks: Iterable[Floats]) -> Iterator[Floats]:
+def pieces(blocks: Iterable[Floats], rate: int) -> Iterator[Floats]:
     """Cuts long speech where it is quietest, so that no word is split."""
-    rest, gap = np.zeros(0, np.float32), int(_GAP_S * RATE)
+    rest, gap = np.zeros(0, np.float32), int(_GAP_S * rate)
     for block in blocks:
         rest = np.concatenate([rest, block])
-        while len(rest) > (_LONGEST_S + 1) * RATE:
-            start = (_LONGEST_S - _SEARCH_S) * RATE
-            energy = np.cumsum(np.square(rest[start : _LONGEST_S * RATE], dtype=float))
+        while len(rest) > (_LONGEST_S + 1) * rate:
+            start = (_LONGEST_S - _SEARCH_S) * rate
+            energy = np.cumsum(np.square(rest[start : _LONGEST_S * rate], dtype=float))
             cut = start + int(np.argmin(energy[gap:] - energy[:-gap])) + gap // 2
             yield rest[:cut]
             rest = rest[cut:]
@@ -61,7 +61,7 @@ def _pipeline(name: str) -> Any:
 
 
 class Recogniser:
-    def __init__(self, name: str, language: str | None = None, cache: Folder = None) -> None:
+    def __init__(self, name: str, language: str | None = None, cache: Store = None) -> None:
         """`name` is on the hub or a folder. A multilingual model guesses a `language` of None."""
         if Path(name).is_dir():  # From another working directory it would be sought on the hub.
             name = os.path.abspath(name)
@@ -76,22 +76,25 @@ class Recogniser:
 
     def transcribe(self, path: Path) -> str:
         def compute() -> dict[str, str]:
-            return {"text": " ".join(map(self._hear, pieces(audio.stream(path))))}
+            rate = _load(self.name).feature_extractor.sampling_rate
+            heard = (self._hear(p, rate) for p in pieces(audio.stream(path, rate=rate), rate))
+            return {"text": " ".join(heard)}
 
         return str(cached(self._cache, path, self._recipe, compute)["text"])
 
-    def _hear(self, samples: Floats) -> str:
+    def _hear(self, samples: Floats, rate: int) -> str:
         recognise = _load(self.name)
         options: dict[str, Any] = {}
         if recognise.model.can_generate():
-            most = 16 + _TOKENS_PER_S * len(samples) // RATE
+            most = 16 + _TOKENS_PER_S * len(samples) // rate
             options = {"max_new_tokens": most, "num_beams": 1}
             if getattr(recognise.model.generation_config, "is_multilingual", False):
                 options |= {"task": "transcribe", "language": self._language}
-        return recognise(samples, generate_kwargs=options)["text"].strip()
+        sound = {"raw": samples, "sampling_rate": rate}
+        return recognise(sound, generate_kwargs=options)["text"].strip()
 
 
-def open_recognisers(names: Sequence[str], language: str | None, cache: Folder) -> list[Recogniser]:
+def open_recognisers(names: Sequence[str], language: str | None, cache: Store) -> list[Recogniser]:
     """None is loaded until it is needed."""
     names = [names] if isinstance(names, str) else names
     recognisers = [Recogniser(str(name), language, cache) for name in names]

@@ -8,8 +8,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import stats
 
+from edgedrowsy.voice.intervals import Numbers
 from edgedrowsy.voice.metrics import spearman
-from edgedrowsy.voice.system import Numbers
 
 _SIGNIFICANT = 0.05
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pocketsphinx import Decoder
 
 from edgedrowsy.voice import audio
-from edgedrowsy.voice.cache import Folder, cached
+from edgedrowsy.voice.cache import Store, cached
 from edgedrowsy.voice.text import words
 from edgedrowsy.voice.waveform.phonetics import SILENCE
 
@@ -29,7 +29,7 @@ def _decoder() -> Decoder:
     return Decoder(samprate=audio.RATE, lm=None, bestpath=False, loglevel="FATAL")
 
 
-def phones(path: Path, text: str, cache: Folder = None) -> NDArray[np.str_]:
+def phones(path: Path, text: str, cache: Store = None) -> NDArray[np.str_]:
     """Each frame's phone, or `UNKNOWN`. None at all if the speech does not fit the text."""
 
     def compute() -> dict[str, NDArray[np.str_]]:

@@ -11,13 +11,13 @@ from edgedrowsy.errors import DataError
 from edgedrowsy.runtime.backends.onnx_runtime import OnnxRunner
 from edgedrowsy.runtime.model_folder import batch_size
 from edgedrowsy.voice import folds
-from edgedrowsy.voice.acoustics import tracks
+from edgedrowsy.voice.acoustics import channel
 from edgedrowsy.voice.acoustics.framing import Indices
-from edgedrowsy.voice.audio import Floats
-from edgedrowsy.voice.cache import Arrays, Folder
+from edgedrowsy.voice.audio import VERSION, Floats
+from edgedrowsy.voice.cache import Arrays, Store
 from edgedrowsy.voice.reading.recogniser import DEFAULT, Recogniser
 from edgedrowsy.voice.recording import Progress, Recording, Source, as_recordings, each
-from edgedrowsy.voice.system import Parts, Trainable, nested, under
+from edgedrowsy.voice.trainable import Parts, Trainable, nested, under
 from edgedrowsy.voice.waveform import phonetics, windows
 from edgedrowsy.voice.waveform.phonetics import CATEGORIES
 
@@ -46,7 +46,7 @@ class ArticulatoryNets(Trainable):
         categories: Sequence[str] = tuple(CATEGORIES),
         epochs: int = 20,
         seed: int = 0,
-        cache: Folder = None,
+        cache: Store = None,
         progress: Progress | None = None,
     ) -> None:
         self.categories, self.epochs, self.seed = categories, epochs, seed
@@ -57,10 +57,12 @@ class ArticulatoryNets(Trainable):
 
         if not self.categories or set(self.categories) - set(CATEGORIES):
             raise ValueError(f"categories must be among {', '.join(CATEGORIES)}")
-        recordings = as_recordings(X)
+        recordings, self.features_version_ = as_recordings(X), VERSION
         aligned = self._align(recordings)
         folds.check_size(usable := [a.recording for a in aligned])
-        fold = folds.assign(usable, [a.timbre for a in aligned], np.zeros(len(aligned)))
+        fold = folds.assign(
+            folds.voices(usable, [a.timbre for a in aligned]), np.zeros(len(aligned))
+        )
         training = [a for a, number in zip(aligned, fold, strict=True) if number]
         validation = [a for a, number in zip(aligned, fold, strict=True) if not number]
         self._weights: dict[str, Floats] = {}
@@ -114,14 +116,14 @@ class ArticulatoryNets(Trainable):
 
         def align(recording: Recording) -> _Aligned:
             path = recording.path
-            heard = tracks.read(path, self.cache)
-            phones = alignment.phones(path, recording.text or listener.transcribe(path), self.cache)
+            heard = self._tracks(recording)
+            text = recording.text or listener.transcribe(path)
+            phones = alignment.phones(path, text, self._store)
             frames = np.flatnonzero(phones != alignment.UNKNOWN)
-            return _Aligned(
-                recording, windows.padded(path), frames, phones[frames], folds.timbre(heard)
-            )
+            samples = windows.padded(path, self.features_version_)
+            return _Aligned(recording, samples, frames, phones[frames], channel.timbre(heard))
 
-        listener = Recogniser(DEFAULT, cache=self.cache)
+        listener = Recogniser(DEFAULT, cache=self._store)
         aligned = [a for a in each(recordings, align, "aligning", self.progress) if len(a.frames)]
         if 2 * len(aligned) < len(recordings):
             raise DataError(

@@ -1,7 +1,7 @@
 """Each net sorts windows into nine classes; an MLP fuses their mean posteriors."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,13 +13,14 @@ from sklearn.base import RegressorMixin, clone
 from edgedrowsy.runtime.backends import Runner, open_backend
 from edgedrowsy.runtime.model_folder import batch_size
 from edgedrowsy.voice import audio, folds
-from edgedrowsy.voice.acoustics import tracks
 from edgedrowsy.voice.acoustics.framing import Indices
 from edgedrowsy.voice.audio import Floats
-from edgedrowsy.voice.cache import Folder
+from edgedrowsy.voice.cache import Folder, Store
+from edgedrowsy.voice.intervals import Margins, Numbers
 from edgedrowsy.voice.metrics import spearman
 from edgedrowsy.voice.recording import Progress, Recording, Source, each
-from edgedrowsy.voice.system import Numbers, Parts, System, nested, under
+from edgedrowsy.voice.system import Hear, Listener, System
+from edgedrowsy.voice.trainable import Parts, nested, under
 from edgedrowsy.voice.waveform import windows
 from edgedrowsy.voice.waveform.articulation import ArticulatoryNets
 from edgedrowsy.voice.waveform.phonetics import CATEGORIES
@@ -59,16 +60,12 @@ class WaveformSystem(RegressorMixin, System):
         backend: str = "cpu",
         device: int | None = None,
         engines: Folder = None,
-        cache: Folder = None,
+        cache: Store = None,
         progress: Progress | None = None,
     ) -> None:
         self.nets, self.pretrain, self.epochs, self.hop = nets, pretrain, epochs, hop
         self.backend, self.device, self.engines = backend, device, engines
         self.seed, self.cache, self.progress = seed, cache, progress
-
-    def __sklearn_clone__(self) -> "WaveformSystem":
-        """scikit-learn's own copy would forget what `pretrain` has learnt."""
-        return type(self)(**self.get_params(deep=False))
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Also draws `frequency_response.png` there."""
@@ -77,15 +74,16 @@ class WaveformSystem(RegressorMixin, System):
         super().save(folder)
         plot(self.responses_).savefig(Path(folder) / "frequency_response.png", dpi=120)
 
-    def _fit(self, recordings: list[Recording], labels: Numbers) -> None:
+    def _fit(self, recordings: list[Recording], labels: Numbers, listener: Listener) -> Margins:
         from edgedrowsy.voice.waveform import fitting, nets, response
 
         names = self._chosen_nets()
         folds.check_size(recordings)
         self._values, classes = nine_classes(labels)
-        loaded = each(recordings, self._load, "features", self.progress)
-        samples, frames, timbres = zip(*loaded, strict=True)
-        held_out = folds.assign(recordings, timbres, labels) == 0
+        loaded = each(recordings, partial(self._load, listener), "features", self.progress)
+        samples, frames = zip(*loaded, strict=True)
+        voices = listener.voices(recordings)
+        held_out = folds.assign(voices, labels) == 0
         training, validation = (
             windows.Examples([(samples[i], frames[i], classes[i]) for i in np.flatnonzero(part)])
             for part in (~held_out, held_out)
@@ -104,15 +102,18 @@ class WaveformSystem(RegressorMixin, System):
             self._graphs[f"voice_{name}"] = nets.export(net)
             filters = nets.weights_of(net)["convolutions.0.weight"]
             self.responses_[name] = response.cumulative_response(filters)
-        self._fuse(recordings, labels, classes, held_out)
+        self._open("cpu", None, None)  # No engine exists yet.
+        spoken = {r.path: own for r, own in zip(recordings, frames, strict=True)}
+        posteriors = self._posteriors(recordings, lambda r: spoken[r.path], "fusing")
+        self._fuse(posteriors, labels, classes, held_out)
+        errors = self._value(posteriors[held_out]) - labels[held_out]
+        return Margins.of(errors, voices[held_out], self._values)
 
     def _fuse(
-        self, recordings: list[Recording], labels: Numbers, classes: Indices, held_out: NDArray[Any]
+        self, posteriors: Floats, labels: Numbers, classes: Indices, held_out: NDArray[Any]
     ) -> None:
         from edgedrowsy.voice.waveform import fitting, nets
 
-        self._open("cpu", None, None)  # No engine exists yet.
-        posteriors = self._posteriors(recordings, "fusing")
         unseen, truth = posteriors[held_out], labels[held_out]
         alone = unseen.reshape(len(unseen), -1, CLASSES) @ self._values
         rho = dict(zip(self.responses_, spearman(alone, truth).tolist(), strict=True))
@@ -147,22 +148,26 @@ class WaveformSystem(RegressorMixin, System):
             return None
         if isinstance(self.pretrain, ArticulatoryNets):
             return self.pretrain
-        shared = {key: getattr(self, key) for key in ("epochs", "seed", "cache", "progress")}
-        return ArticulatoryNets(categories=categories, **shared).fit(self.pretrain)
+        shared = {key: getattr(self, key) for key in ("epochs", "seed", "progress")}
+        nets = ArticulatoryNets(categories=categories, cache=self._store, **shared)
+        return nets.fit(self.pretrain)
 
     def _cross_validate(self, recordings: list[Recording]) -> dict[str, float]:
         """Pre-training sees no labels, so once serves every fold."""
         ready = clone(self).set_params(nets=self._chosen_nets(), pretrain=self._pretrained())
         return System._cross_validate(ready, recordings)
 
-    def _load(self, recording: Recording) -> tuple[NDArray[np.float16], Indices, Floats]:
-        heard = tracks.read(recording.path, self.cache)
-        return windows.padded(recording.path), np.flatnonzero(heard.speech), folds.timbre(heard)
+    def _load(self, hear: Hear, recording: Recording) -> tuple[NDArray[np.float16], Indices]:
+        frames = np.flatnonzero(hear(recording).speech)
+        return windows.padded(recording.path, self.features_version_), frames
 
-    def _predict(self, recordings: list[Recording]) -> Numbers:
+    def _scores(self, recordings: list[Recording], hear: Hear) -> Numbers:
         if self._opened != (self.backend, self.device, self.engines):
             self._open(self.backend, self.device, self.engines)
-        return self._value(self._posteriors(recordings, "predicting"))
+        posteriors = self._posteriors(
+            recordings, lambda r: np.flatnonzero(hear(r).speech), "predicting"
+        )
+        return self._value(posteriors)
 
     def _open(self, name: str, device: int | None, engines: Folder) -> None:
         backend = open_backend(name, str(self.folder_ or "FOLDER"), 1, device, engines)
@@ -172,15 +177,18 @@ class WaveformSystem(RegressorMixin, System):
         }
         self._opened: tuple[Any, ...] = name, device, engines
 
-    def _posteriors(self, recordings: list[Recording], stage: str) -> Floats:
+    def _posteriors(
+        self, recordings: list[Recording], spoken: Callable[[Recording], Indices], stage: str
+    ) -> Floats:
         """For each recording, every net's mean posteriors, side by side."""
         runners = [self._runners[f"voice_{name}"] for name in self.responses_]
 
         def hear(recording: Recording) -> Floats:
-            frames = np.flatnonzero(tracks.read(recording.path, self.cache).speech)[:: self.hop]
+            frames = spoken(recording)[:: self.hop]
+            blocks = audio.stream(recording.path, version=self.features_version_)
             sums = [
                 np.hstack([windows.run(runner, cut).sum(axis=0) for runner in runners])
-                for cut in windows.around(audio.stream(recording.path), frames)
+                for cut in windows.around(blocks, frames)
             ]
             return np.sum(sums, axis=0) / np.float32(len(frames))
 
@@ -193,10 +201,15 @@ class WaveformSystem(RegressorMixin, System):
         return posteriors.reshape(len(posteriors), -1, CLASSES).mean(axis=1) @ self._values
 
     def _parts(self) -> Parts:
-        arrays = {"values": self._values, **nested("response", self.responses_)}
+        arrays = {
+            "values": self._values,
+            **nested("response", self.responses_),
+            **super()._parts().arrays,
+        }
         return Parts({"nets": list(self.responses_)}, arrays, self._graphs)
 
     def _restore(self, parts: Parts) -> None:
+        super()._restore(parts)
         self._values, self._graphs = parts.arrays["values"], dict(parts.graphs)
         responses = under("response", parts.arrays)
         self.responses_ = {name: responses[name] for name in parts.facts["nets"]}

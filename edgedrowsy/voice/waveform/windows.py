@@ -16,9 +16,9 @@ from edgedrowsy.voice.audio import HOP, Floats
 LENGTH = 4000
 
 
-def padded(path: Path) -> NDArray[np.float16]:
+def padded(path: Path, version: int) -> NDArray[np.float16]:
     """For training, which holds every recording. Frame `n`'s window starts at `n * HOP`."""
-    return np.pad(audio.read(path).astype(np.float16), LENGTH // 2)
+    return np.pad(audio.read(path, version=version).astype(np.float16), LENGTH // 2)
 
 
 class Examples:
