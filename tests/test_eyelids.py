@@ -178,3 +178,11 @@ def test_drooping_lids_that_still_blink_are_not_shut(monitor):
 def test_narrow_eyes_after_wide_ones_without_a_reset(monitor):
     states = play_lids(monitor, *blinking(120, 6.5), (5, None), *blinking(120, 1.7))
     assert not ever(states[-100 * 30 :]) & set(CLOSURE_ALERTS)
+
+
+def test_a_flutter_within_a_droop_does_not_hide_its_closure(monitor):
+    low, lower = 0.36 * OPEN, 0.1 * OPEN
+    story = (1, OPEN), (1.5, lower), (2, low), (0.2, 0.6 * OPEN), (0.1, SHUT), (0.3, low), (2, OPEN)
+    states = play_lids(monitor, *blinking(20), *story)
+    assert "sleep" in ever(states)
+    assert sum(end - start for _, start, end in events(states, "closure")) > 3.5

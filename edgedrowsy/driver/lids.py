@@ -59,6 +59,7 @@ class Lids:
         if (
             dip
             and dip.blink
+            and not self._drooped
             and self.openness >= th.SHUT_OPENNESS
             and closure.shut_s < th.SURELY_SHUT_S
         ):
