@@ -49,7 +49,8 @@ def write_gpx(path, start, speeds_kmh):
     """A fix each second, heading north. `start` is in UTC."""
     points = "".join(
         f'<trkpt lat="{50 + second / 1e4:.4f}" lon="5.5"><time>'
-        f"{(start + timedelta(seconds=second)).isoformat()}Z</time><speed>{kmh / 3.6}</speed></trkpt>"
+        f"{(start + timedelta(seconds=second)).isoformat()}Z</time>"
+        f"<speed>{kmh / 3.6}</speed></trkpt>"
         for second, kmh in enumerate(speeds_kmh)
     )
     space = "http://www.topografix.com/GPX/1/0"

@@ -75,6 +75,15 @@ def test_blind_is_not_safe_but_an_empty_parked_vehicle_is(tmp_path):
     assert ranking["parked.csv"][1] == ranking["calm.csv"][1] == "no alert"
 
 
+def test_a_tracker_that_is_stuck_is_unavailable_from_when_that_began(tmp_path):
+    trip = review(write_lids(tmp_path / "a.csv", *blinking(8), (90, OPEN), rate=10))
+    (stuck,) = trip["incidents"]
+    assert (stuck["cause"], stuck["duration_s"]) == (
+        "no_blinks",
+        pytest.approx(trip["hours"][0][3]),
+    )
+
+
 def test_the_fleets_events_are_each_trips_but_for_blinks(tmp_path):
     rows = list(times(*blinking(8), (1, OPEN), (4.5, SHUT), (1, OPEN), rate=10))
     write_rows(tmp_path / "in" / "van-1" / named(), rows)

@@ -125,6 +125,7 @@ def test_a_receiver_without_a_fix_does_not_say_that_the_vehicle_stands(tmp_path)
     [
         ("time,speed\n0,20\n", "no unit"),
         ("time,speed_kmh\n01/02/2027 8:30:00,20\n", "line 2.*year-month-day"),
+        ("time,speed_kmh\n46391.35417,20\n46391.35418,20\n", "not in seconds"),
         ("time,lat,lon\n0,5030.1,530.2\n", "not in degrees"),
     ],
 )

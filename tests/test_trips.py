@@ -120,6 +120,14 @@ def test_an_overlap_is_judged_once(tmp_path, whole_nap):
     assert timed_events(review(tmp_path / "cut")) == whole_nap
 
 
+def test_an_events_copy_is_not_counted_again(tmp_path):
+    write_lids(tmp_path / "van" / "Normal" / named(0), (25, OPEN), (2, SHUT), (13, OPEN), rate=10)
+    write_lids(tmp_path / "van" / "Event" / named(15), (10, OPEN), (2, SHUT), (8, OPEN), rate=10)
+    write_lids(tmp_path / "van" / "Normal" / named(40), (2, OPEN), rate=10)
+    trip = review(tmp_path / "van")
+    assert (trip["frames"], trip["closures"], trip["unseen_s"]) == (420, 1, 0)
+
+
 def test_a_new_file_is_the_only_one_decoded_and_no_look_is_stored(tmp_path):
     first, second = write_cut(tmp_path / "cut", nap(), [40])
     second.rename(tmp_path / "later")
@@ -292,7 +300,7 @@ def speeds(trip):
 
 def test_a_log_gives_speed_and_place_once_its_clock_is_known_and_they_outlast_it(tmp_path):
     van = write_lids(tmp_path / "van" / named(), *NAPS).parent
-    log = write_gpx(van / "day.gpx", MORNING - timedelta(hours=1, seconds=30), [0] * 40 + [72] * 90)
+    write_gpx(van / "day.gpx", MORNING - timedelta(hours=1, seconds=30), [0] * 40 + [72] * 90)
     unplaced = review(van)
     assert (speeds(unplaced), "--timezone" in unplaced["notes"][0]) == ([(None, False)] * 2, True)
     placed = review(van, "--timezone", "Europe/Paris")
@@ -308,13 +316,14 @@ def test_a_log_gives_speed_and_place_once_its_clock_is_known_and_they_outlast_it
 
 
 def test_a_log_with_its_recordings_name_needs_no_clock(tmp_path):
-    for name in "ab":
-        write_lids(tmp_path / name / "drive.csv", *NAPS)
+    for name in "a/drive.csv", "b/drive.csv", f"c/{named()}":
+        write_lids(tmp_path / name, *NAPS)
+    (tmp_path / "c" / named(0, ".tsv")).write_text(
+        "time\tspeed_kmh\n8:29:00\t0\n8:30:00\t0\n8:30:09\t0\n8:30:10\t72\n8:30:20\t72\n"
+    )
     write_gpx(tmp_path / "a" / "drive.gpx", MORNING, [0] * 10 + [72] * 10)
     (tmp_path / "b" / "drive.txt").write_text("time;speed_mph\n0;0\n9;0\n10;44,74\n20;44,74\n")
-    assert (
-        speeds(review(tmp_path / "a")) == speeds(review(tmp_path / "b")) == [(0, True), (72, False)]
-    )
+    assert [speeds(review(tmp_path / name)) for name in "abc"] == [[(0, True), (72, False)]] * 3
 
 
 def test_a_parked_vehicles_log_mutes_no_other(tmp_path):
@@ -348,7 +357,7 @@ def test_who_drove_from_the_folders(tmp_path, folder, options, expected):
 @pytest.mark.parametrize(
     ("roster", "drivers"),
     [
-        ("vehicle,driver\nB 12,A\nB 13,B\n", "AA"),
+        ("vehicle,driver\nB 12,A\nB 13,B\n,Spare\n", "AA"),
         (
             "Driver;Vehicle;Date;Start;End\nA;b12;03.01.2027;22:00;8:30:10\nB;b12;04.01.2027;8:30:10;16:00\n",
             "AB",

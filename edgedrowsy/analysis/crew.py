@@ -5,7 +5,7 @@ from datetime import datetime, tzinfo
 from itertools import pairwise
 from typing import NamedTuple
 
-from edgedrowsy.analysis.trips import Trip
+from edgedrowsy.analysis.trips import Trip, length_of
 from edgedrowsy.io.duties import Duty, DutyRoster
 from edgedrowsy.io.moments import in_zone, seconds_of
 
@@ -32,12 +32,8 @@ def crew_of(trip: Trip, roster: DutyRoster | None, zone: tzinfo | None) -> tuple
     """With notes on what the roster leaves in doubt. Where it is silent, the folders count."""
     folders = {role: name for file in trip for role, name in file.segment.crew.items()}
     vehicle, usual = folders.get("vehicle"), folders.get("driver")
-    first, last, notes = trip[0], trip[-1], []
-    start, length_s = first.start and in_zone(first.start, zone), last.segment.facts.length_s
-    if length_s is None or not (first.start and last.start):
-        length_s = math.inf
-    else:
-        length_s += (last.start - first.start).total_seconds()
+    first, length_s, notes = trip[0], length_of(trip), []
+    start = first.start and in_zone(first.start, zone)
     shifts = []
     for duty in roster.of(first.segment.source, vehicle) if roster else ():
         vehicle = vehicle or duty.vehicle or None

@@ -111,7 +111,7 @@ def is_done(job: Job) -> bool:
 class Plan(NamedTuple):
     jobs: list[Job]
     problems: list[Problem]
-    logs: set[Path]  # Those that some trip uses.
+    logs: dict[Path, bool]  # The speed logs beside the recordings, and whether a trip uses each.
 
 
 def plan(
@@ -125,7 +125,9 @@ def plan(
     stored = dict(results.summaries(output, whole=False))
     files, problems = catalogue.gather(found, stored, recipe.seeing, recipe.reading, clocks)
     finder = LogFinder(files, stored, clocks)
-    files, others = trips.choose_lenses(files, recipe.reading)
+    files, others = (
+        (files, []) if join_by == "never" else trips.choose_lenses(files, recipe.reading)
+    )
     problems += [
         Problem(f.segment.source, _OTHER_LENS, False) for f in others if f.segment.is_given
     ]
@@ -138,7 +140,8 @@ def plan(
             notes.append("The clocks changed at this hour, so its offset from UTC is unknown.")
         jobs.append(job._replace(logs=logs, notes=job.notes + notes))
     problems += [problem for path, problem in finder.problems.items() if path not in finder.used]
-    return Plan(list(_housed(jobs, others, stored, output)), problems, finder.used)
+    uses = {path: path in finder.used for path, log in finder.logs.items() if log}
+    return Plan(list(_housed(jobs, others, stored, output)), problems, uses)
 
 
 def _holders(files: Sequence[Timed]) -> list[Path]:

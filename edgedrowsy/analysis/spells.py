@@ -10,12 +10,12 @@ class Spells:
         self._starts, self._ends = array("d"), array("d")
 
     def add(self, start: float, end: float) -> None:
-        """In order of time. One that begins where the last ended goes on from it."""
-        if self._ends and self._ends[-1] >= start:
-            self._ends[-1] = end
-        else:
-            self._starts.append(start)
-            self._ends.append(end)
+        """In order of their ends. Those that it reaches back to become part of it."""
+        while self._ends and self._ends[-1] >= start:
+            self._ends.pop()
+            start = min(start, self._starts.pop())
+        self._starts.append(start)
+        self._ends.append(end)
 
     def touching(self, start: float, end: float, least_s: float = 0.0) -> list[tuple[float, float]]:
         """Those that are longer than `least_s`, whole."""

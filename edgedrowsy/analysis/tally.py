@@ -89,6 +89,10 @@ class Tally:
             self.unseen.add(before, time)
         elif state.alerts and (reason := state.reasons.get(Alert.UNAVAILABLE)):
             unseen = reason.cause is Cause.RARELY_AWAKE
+        if Alert.UNAVAILABLE in state.raised:  # A frozen picture passes for a live one at first.
+            since = max(state.reasons[Alert.UNAVAILABLE].since, self.start)
+            if not self.slow.seconds(since, time):
+                self.blind.add(since, time)
         if unseen and not slow:
             self.blind.add(before, time)
         if state.facing_road is False:

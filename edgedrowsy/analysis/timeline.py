@@ -43,7 +43,7 @@ def _lines(frames: pyarrow.Table) -> NDArray[np.float32]:
 def _means(values: NDArray[np.float32], starts: NDArray[np.intp]) -> NDArray[np.float32]:
     known = np.add.reduceat(~np.isnan(values), starts, axis=1, dtype=np.float32)
     known[known == 0] = np.nan
-    return np.add.reduceat(np.nan_to_num(values), starts, axis=1) / known
+    return np.divide(np.add.reduceat(np.nan_to_num(values), starts, axis=1), known, out=known)
 
 
 class Timeline:

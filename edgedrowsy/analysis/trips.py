@@ -1,5 +1,6 @@
 """Sorts files into trips: which lens shows the driver, and which files follow one another."""
 
+import math
 import re
 from bisect import bisect_left
 from collections import defaultdict
@@ -12,7 +13,9 @@ from edgedrowsy.io.moments import seconds_of
 from edgedrowsy.io.reading import Reading
 
 LONGEST_GAP_S = 302.0  # A lost file of five minutes, the longest that cameras write.
-_LONGEST_OVERLAP_S = 15.0  # Cameras repeat a second or two. More is another camera.
+_LONGEST_OVERLAP_S = (
+    15.0  # Cameras repeat a second or two. More is another camera, or a clock put back.
+)
 _SHOWS_THE_DRIVER = 0.1  # Of the frames.
 
 Trip = list[Timed]
@@ -29,6 +32,13 @@ def _grouped(files: Iterable[Timed], key: Callable[[Timed], _Key]) -> dict[_Key,
 def _span(file: Timed) -> tuple[float, float]:
     start = seconds_of(file.start) if file.start else 0.0
     return start, start + (file.segment.facts.length_s or 0.0)
+
+
+def length_of(trip: Trip) -> float:
+    """By the files' own statements; infinite if they make none."""
+    if trip[0].start is None or trip[0].segment.facts.length_s is None:
+        return math.inf
+    return max(_span(file)[1] for file in trip) - _span(trip[0])[0]
 
 
 def choose_lenses(files: Sequence[Timed], reading: Reading) -> tuple[list[Timed], list[Timed]]:
@@ -122,4 +132,6 @@ def _follows(last: Timed, until: float, file: Timed) -> bool:
         return last.segment.source != file.segment.source
     if file.start_from == "metadata":  # It may be when both were copied.
         return overlap_s < min(_LONGEST_OVERLAP_S, (end - start) / 2, (last_end - last_start) / 2)
+    if file.segment.source.parent != last.segment.source.parent:  # An event's copy, filed apart.
+        return True
     return overlap_s < _LONGEST_OVERLAP_S and start > last_start

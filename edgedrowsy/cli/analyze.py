@@ -14,10 +14,11 @@ from edgedrowsy.cli.stopping import handling
 from edgedrowsy.io.finding import Problem
 
 if TYPE_CHECKING:
-    from edgedrowsy.analysis.jobs import Job
+    from edgedrowsy.analysis.jobs import Job, Plan
     from edgedrowsy.analysis.ledger import Ledger
 
 _MOST_TOLD = 10
+_NOBODYS_LOG = "no recording has this speed log's name, or its times and its vehicle"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -100,9 +101,9 @@ def execute(arguments: argparse.Namespace) -> int:
     with _alone_in(output), handling(_exit, signal.SIGTERM):
         ledger = Ledger(output)
         plan = jobs.plan(found, output, recipe, roster, arguments.join)
-        read = {*plan.logs, *([arguments.roster.resolve()] if roster else [])}
-        explained = read | {problem.path for problem in plan.problems}
-        problems = [p for p in problems if p.path.resolve() not in explained] + plan.problems
+        read = {path for path, used in plan.logs.items() if used}
+        read.update([arguments.roster.resolve()] if roster else [])
+        problems = _unexplained(problems, plan, read) + plan.problems
         _report(problems)
         missing = [job for job in plan.jobs if not jobs.is_done(job)]
         unfinished = {job.folder for job in missing}
@@ -124,6 +125,16 @@ def execute(arguments: argparse.Namespace) -> int:
         f"{failed} failed, {len(problems) - failed} passed over. {listed} in {output / index.PAGE}"
     )
     return int(failed > 0)
+
+
+def _unexplained(problems: list[Problem], plan: "Plan", read: set[Path]) -> list[Problem]:
+    """A file that is no recording may since have turned out to be a log."""
+    explained = read | {problem.path for problem in plan.problems}
+    return [
+        problem._replace(why=_NOBODYS_LOG) if path in plan.logs else problem
+        for problem in problems
+        if (path := problem.path.parent.resolve() / problem.path.name) not in explained
+    ]
 
 
 def _run(

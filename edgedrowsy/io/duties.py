@@ -71,7 +71,8 @@ class DutyRoster:
         self.path = path
         self._duties: dict[tuple[str, ...], list[Duty]] = defaultdict(list)
         names, rows = read_rows(path, ["driver"])
-        if not {"vehicle", "file", "folder", "start", "date"} & {*names}:
+        says_where = {"vehicle", "file", "folder"} & {*names}
+        if not (says_where or {"start", "start_time", "date"} & {*names}):
             raise DataError(f"{path} needs a column vehicle, file or folder, or start and end")
         spellings: dict[str, str] = {}
         for line, row in rows.items():
@@ -86,11 +87,13 @@ class DutyRoster:
                 duty = Duty(line, driver, vehicle, *_hours(row))
             except DataError as error:
                 raise DataError(f"{path}, line {line}: {error}") from None
-            if driver:
-                self._duties[tuple(filter(None, map(_key, where)))].append(duty)
+            key = tuple(filter(None, map(_key, where)))
+            # A spare driver's row, or a total, is for no trip rather than for all.
+            if driver and (key or (duty.start and not says_where)):
+                self._duties[key].append(duty)
 
     def of(self, source: PurePath, vehicle: str | None) -> list[Duty]:
-        """The rows that name this vehicle, a part of this path, or nothing at all."""
+        """The rows that name this vehicle, a part of this path, or only hours."""
         folders, words = source.parent.parts, re.split(r"[-_ ]", source.stem)
         keys = {(), (_key(vehicle or ""),)} - {("",)}
         for name in source.name, source.stem:

@@ -16,6 +16,7 @@ VIDEOS = tuple(
     ".m2v .m4v .mjpeg .mjpg .mkv .mod .mov .mp4 .mpeg .mpg .mts .mxf .nut .ogv .qt .tod .ts "
     ".vob .webm .wmv .y4m".split()
 )
+_JOINERS = "\u200c\u200d"  # Persian and Indian names are spelt with these.
 
 
 class Problem(NamedTuple):
@@ -30,7 +31,7 @@ class Problem(NamedTuple):
 
 def printable(text: object) -> str:
     """File names may hold anything: control characters, or bytes that are not text."""
-    return "".join(c if c.isprintable() else "\ufffd" for c in str(text))
+    return "".join(c if c.isprintable() or c in _JOINERS else "\ufffd" for c in str(text))
 
 
 def walk(

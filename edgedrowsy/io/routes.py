@@ -36,19 +36,19 @@ _TIMES = (
     *("time", "timestamp", "datetime", "date_time", "time_s", "seconds", "unix_time"),
     *("utc", "time_utc", "utc_time", "timestamp_utc", "time_ms", "timestamp_ms"),
 )
-_LATITUDES, _LONGITUDES = ("latitude", "lat"), ("longitude", "lon", "lng", "long")
+_LATITUDES, _LONGITUDES = (
+    [f"{prefix}{name}{unit}" for name in names for prefix in ("", "gps_") for unit in ("", "_deg")]
+    for names in (("latitude", "lat"), ("longitude", "lon", "lng", "long"))
+)
 _RMC = re.compile(
     r"\$(G[A-Z]RMC,(\d{6}(?:\.\d+)?),A,(\d{3,4}\.?\d*),([NS]),(\d{3,5}\.?\d*),([EW]),"
     r"(\d+\.?\d*)?,[^,]*,(\d{6})[^*]*)\*([0-9A-Fa-f]{2})"
 )
+_HEAD_BYTES, _SHORTEST_STEP_S = 1 << 16, 0.0009
 _EARTH_KM, _FASTEST_KMH = 6371.0, 400.0
 
 Place = tuple[float, float]  # Latitude and longitude.
 _Fix = tuple[datetime | float, float | None, float | None, float | None]
-
-
-class NoRouteError(DataError):
-    """A file about something else."""
 
 
 class Route(NamedTuple):
@@ -56,11 +56,22 @@ class Route(NamedTuple):
     fixes: NDArray[np.float64]  # Rows of rising time, km/h, latitude and longitude; NaN is unknown.
 
 
+def could_be_route(path: Path) -> bool:
+    """From its first lines, since a folder may hold large files about other things."""
+    if (ending := path.suffix.lower()) not in ENDINGS or not path.is_file():
+        return False
+    with path.open("rb") as file:
+        if ending == ".gpx" or b"RMC," in file.read(_HEAD_BYTES):
+            return True
+    with Table(path, _is_header) as table:
+        return ending in TABLES and bool(table.names)
+
+
 def read_route(path: Path) -> Route:
     ending = path.suffix.lower()
     fixes = list(_gpx(path) if ending == ".gpx" else _table(path) if ending in TABLES else ())
     if not (fixes := fixes or list(_nmea(path))):
-        raise NoRouteError("it holds no times with a speed or a place")
+        raise DataError("it holds no times with a speed or a place")
     clocks = {
         (UTC if time.tzinfo else LOCAL) if isinstance(time, datetime) else FROM_START
         for time, *_ in fixes
@@ -72,6 +83,8 @@ def read_route(path: Path) -> Route:
     )
     rows = rows[np.unique(rows[:, 0], return_index=True)[1]]
     time, speed, latitude, longitude = rows.T
+    if len(rows) > 1 and np.median(np.diff(time)) < _SHORTEST_STEP_S:
+        raise DataError("its times are not in seconds; a spreadsheet may have saved dates as days")
     # A receiver with no fix says 0, 0, and its speed of 0 would mute the alerts.
     rows[(latitude == 0) & (longitude == 0), 1:] = math.nan
     if (abs(latitude) > 90).any() or (abs(longitude) > 180).any():

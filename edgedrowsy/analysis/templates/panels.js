@@ -18,7 +18,7 @@ function panelsOf(lines) {
     },
     {
       title: "How open the eyes were",
-      note: "100% is this driver's usual. A narrow dip is a blink. Grey shading, in every chart, is time that was unavailable.",
+      note: "100% is this driver's usual. Zoomed in, a narrow dip is a blink. Grey shading, in every chart, is time that was unavailable.",
       ...shares, curves: [["openness", teal]], limit: [limits.shut, `shut below ${percent(limits.shut)}`],
     },
     {

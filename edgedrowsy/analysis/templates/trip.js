@@ -80,7 +80,7 @@ function choose(incident, zoomTo) {
 
 unpack(TRIP.lines).then(lines => {
   const zoomTo = chart(lines, panelsOf(lines), (from, to, each_s) => {
-    byId("shown").textContent = `${clock(from)} to ${clock(to)}.` + (each_s > 0.25 ? ` Lines are averaged over ${length(each_s)}; bars are exact.` : "")
+    byId("shown").textContent = `${clock(from)} to ${clock(to)}.` + (each_s > 0.25 ? ` Lines are averaged over ${length(each_s)}; no bar is left out.` : "")
   })
   function follow(hash) {
     const incident = incidents.find(i => hash === `#${i.link}` || hash === `#${i.id}`)

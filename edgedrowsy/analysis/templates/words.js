@@ -27,7 +27,8 @@ function length(seconds) {
   const whole = Math.round(seconds), minutes = Math.round(seconds / 60)
   if (whole < 600) return `${Math.floor(whole / 60)} min` + (whole % 60 ? ` ${whole % 60} s` : "")
   if (minutes < 60) return `${minutes} min`
-  return `${count(Math.floor(minutes / 60))} h` + (minutes % 60 ? ` ${minutes % 60} min` : "")
+  if (minutes >= 6000) return `${count(Math.round(minutes / 60))} h`
+  return `${Math.floor(minutes / 60)} h` + (minutes % 60 ? ` ${minutes % 60} min` : "")
 }
 
 const badge = (kind, hollow) => html("span", {class: `badge ${kind.replace(" ", "-")}${hollow ? " hollow" : ""}`}, kind)
