@@ -67,11 +67,11 @@ def save(path: Path, view: View, mark: str) -> None:
     write_atomically(path, json.dumps(stored).encode() + b"\n")
 
 
-def load(path: Path, blank: Callable[[], View], mark: str) -> View | None:
+def load(path: Path, blank: View, mark: str) -> View | None:
     """None unless it was saved with this `mark`, by code that remembers the same things."""
     try:
         stored = json.loads(path.read_bytes())
         fits = (stored["format_version"], stored["mark"]) == (FORMAT_VERSION, mark)
-        return _restore(stored["view"], blank()) if fits else None
+        return _restore(stored["view"], blank) if fits else None
     except (OSError, ValueError, KeyError, TypeError):
         return None

@@ -1,9 +1,8 @@
-"""Which speed logs belong to a trip, and what they say at each of its moments."""
+"""Which speed logs belong to a trip, and where they lie on its clock."""
 
 import math
 import os
 import re
-from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
@@ -20,8 +19,6 @@ from edgedrowsy.io import routes
 from edgedrowsy.io.camera_names import read_name
 from edgedrowsy.io.finding import VIDEOS, Problem, printable
 from edgedrowsy.io.moments import seconds_of
-from edgedrowsy.io.routes import Place
-from edgedrowsy.vehicle.inputs import SPEED_LIFE_S
 
 _AS_LONG_S = 3.0  # A log that has its video's name and length was written with it.
 _DAY_S = 86400
@@ -172,42 +169,3 @@ def _listing(folder: Path) -> list[Path]:
         return [folder / name for name in os.listdir(folder) if name[0] != "."]
     except OSError:
         return []
-
-
-class Speedometer:
-    """One log, on a trip's clock."""
-
-    def __init__(self, log: Log, zero: float) -> None:
-        fixes = routes.read_route(log.path).fixes
-        self.times: list[float] = (fixes[:, 0] - log.zero + zero).tolist()
-        self._speeds: list[float] = fixes[:, 1].tolist()
-        self._places: list[Place | None] = [
-            None if math.isnan(north + east) else (round(north, 6), round(east, 6))
-            for north, east in fixes[:, 2:].tolist()
-        ]
-
-    def at(self, time: float) -> tuple[float, Place | None]:
-        """The speed, or NaN, and the nearest place."""
-        times, speeds = self.times, self._speeds
-        after = min(bisect_right(times, time), len(times) - 1)
-        before = after - 1 if after and time < times[after] else after
-        near = before if time - times[before] < times[after] - time else after
-        if 0 < (step_s := times[after] - times[before]) <= routes.LONGEST_STEP_S:
-            share = (time - times[before]) / step_s
-            return speeds[before] + share * (speeds[after] - speeds[before]), self._places[near]
-        if abs(time - times[near]) < SPEED_LIFE_S:
-            return speeds[near], self._places[near]
-        return math.nan, None
-
-
-def read_together(
-    speedometers: Sequence[Speedometer], time: float
-) -> tuple[float | None, Place | None]:
-    """The fastest counts, since a wrong 0 would mute the alerts."""
-    fastest, where = None, None
-    for speedometer in speedometers:
-        speed_kmh, place = speedometer.at(time)
-        if speed_kmh > (-1.0 if fastest is None else fastest):
-            fastest = round(speed_kmh, 1)
-        where = where or place
-    return fastest, where

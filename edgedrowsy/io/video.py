@@ -24,6 +24,7 @@ class Video(ABC):
     name: str  # Safe to print: it holds no password.
     live: bool
     note: str = ""  # What was chosen for the user: a track, or a camera's mode.
+    track: int = 0  # Among a file's video tracks.
     duration_s: float | None = None
     end_s: float | None = None  # Set once the end is reached: when the next frame would have come.
     warning: str | None = None  # Set once the end is reached, if part of a file was unreadable.
