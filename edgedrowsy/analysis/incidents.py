@@ -21,7 +21,8 @@ class Incident(NamedTuple):
     end: float
     duration_s: float  # For how long its cause was measured,
     unavailable_s: float  # and for how long within it the driver could not be seen.
-    alert_at: float  # When that alert began.
+    first_alert_at: float
+    alert_at: float  # When its gravest alert began.
     low_speed: bool  # It counts in no rate.
 
     @property
@@ -37,6 +38,7 @@ class _Episode:
     since: float
     alert_at: float
     muted: bool
+    on: float = 0.0
     off: float = 0.0
 
 
@@ -46,10 +48,10 @@ class IncidentWatch:
         self._episodes: list[tuple[Alert, _Episode]] = []
 
     def add(self, state: State) -> bool:
-        """Says whether an incident has just begun or become graver."""
+        """Says whether an incident has just begun."""
         if not (state.alerts or state.muted or self._open):
             return False
-        changed = False
+        began = False
         for beginner in _BEGINNERS:
             if (now := _episode_now(beginner, state)) is None:
                 if ended := self._open.pop(beginner, None):
@@ -57,14 +59,12 @@ class IncidentWatch:
                 continue
             if (known := self._open.get(beginner)) is None:
                 self._episodes.append((beginner, self._open.setdefault(beginner, now)))
+                now.on, began = state.time, True
             elif _rank(now) < _rank(known):
                 known.kind, known.alert_at, known.muted = now.kind, now.alert_at, now.muted
                 known.since = min(known.since, now.since)
                 known.cause = now.cause if now.cause == Cause.LIDS_DROOPING else known.cause
-            else:
-                continue
-            changed = True
-        return changed
+        return began
 
     def finish(self, tally: Tally) -> list[Incident]:
         """After the tally has finished. In order of time."""
@@ -122,8 +122,8 @@ def _measure(beginner: Alert, episode: _Episode, tally: Tally) -> Incident:
     else:
         measured_s = end - start - tally.unseen.seconds(start, end, LONGEST_INTERVAL_S)
     unavailable_s = tally.unseen.seconds(start, end, LONGEST_INTERVAL_S)
-    kind = episode.kind.value
-    return Incident(kind, cause, start, end, measured_s, unavailable_s, episode.alert_at, muted)
+    times = start, end, measured_s, unavailable_s, episode.on, episode.alert_at
+    return Incident(episode.kind.value, cause, *times, muted)
 
 
 def from_events(events: Sequence[Span]) -> Iterable[Incident]:
@@ -136,4 +136,4 @@ def from_events(events: Sequence[Span]) -> Iterable[Incident]:
                     start, end = min(start, first), last
                 elif on <= first < off and other in _ESCALATIONS and kind != Alert.UNRESPONSIVE:
                     kind, alert_at = other, first
-            yield Incident(kind, None, start, end, end - start, 0.0, alert_at, False)
+            yield Incident(kind, None, start, end, end - start, 0.0, on, alert_at, False)

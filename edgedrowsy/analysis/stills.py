@@ -16,7 +16,7 @@ from edgedrowsy.analysis.results import PICTURES
 from edgedrowsy.io.film import Film
 
 MOST = 24
-BEFORE_S, AFTER_S = 5.0, 3.0
+BEFORE_S, AFTER_S = 4.0, 6.0  # Around its first alert, so that its onset is seen.
 _EVERY_S, _LONGEST_SIDE = 0.09, 480
 
 
@@ -69,7 +69,9 @@ class Stills:
         """Returns the paths that are kept, without their endings."""
         for film, _, _ in self._films:
             film.close()
-        named = ((i, self._names[i.alert_at]) for i in sorted(incidents, key=lambda i: i.gravity))
+        named = (
+            (i, self._names[i.first_alert_at]) for i in sorted(incidents, key=lambda i: i.gravity)
+        )
         kept = dict([(i, n) for i, n in named if (self._folder / f"{n}.jpg").exists()][:MOST])
         for path in self._folder.iterdir():
             if path.stem not in kept.values():

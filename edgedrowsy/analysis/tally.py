@@ -15,6 +15,7 @@ from edgedrowsy.state import Alert, Alerts, State, Status, in_order
 
 Span = tuple[str, float, float]
 _TRACKING, _SHUT = Status.TRACKING, EyeState.SHUT
+_SEEN_AT_FIRST = Cause.FROZEN_PICTURE, Cause.NO_BLINKS, Cause.RARELY_AWAKE  # Such eyes seem fine.
 
 
 class AlertSpans:
@@ -89,10 +90,10 @@ class Tally:
             self.unseen.add(before, time)
         elif state.alerts and (reason := state.reasons.get(Alert.UNAVAILABLE)):
             unseen = reason.cause is Cause.RARELY_AWAKE
-        if Alert.UNAVAILABLE in state.raised:  # A frozen picture passes for a live one at first.
-            since = max(state.reasons[Alert.UNAVAILABLE].since, self.start)
-            if not self.slow.seconds(since, time):
-                self.blind.add(since, time)
+        if Alert.UNAVAILABLE in state.raised:
+            since, cause = state.reasons[Alert.UNAVAILABLE]
+            if cause in _SEEN_AT_FIRST and not self.slow.seconds(since, time):
+                self.blind.add(max(since, self.start), time)
         if unseen and not slow:
             self.blind.add(before, time)
         if state.facing_road is False:

@@ -33,7 +33,8 @@ function ranking(role, head) {
   ]})
 }
 
-const who = {head: "Driver", by: row => known(row.driver), cell: row => row.driver}
+const [hasDrivers, hasVehicles] = ["driver", "vehicle"].map(role => TRIPS.some(trip => known(trip[role])))
+const who = hasDrivers && {head: "Driver", by: row => known(row.driver), cell: row => row.driver}
 const gravest = {head: "Gravest", by: t => t.rank, cell: t => badge(t.worst)}
 const tables = {
   drivers: ranking("driver", "Driver"),
@@ -45,7 +46,7 @@ const tables = {
     gravest,
     {head: "Alert on for", number: true, by: t => t.worst_s, cell: t => t.worst !== "no alert" && length(t.worst_s)},
     who,
-    {head: "Vehicle", by: t => known(t.vehicle), cell: t => t.vehicle},
+    hasVehicles && {head: "Vehicle", by: t => known(t.vehicle), cell: t => t.vehicle},
     {head: "Alerts", number: true, by: t => t.total.alerts, cell(t) {
       const slow = t.incidents.filter(i => i.low_speed && i.kind !== "unavailable").length
       return [count(t.total.alerts), slow > 0 && small(`+${slow} at low speed`)]
@@ -60,10 +61,10 @@ const tables = {
       i.start_time ? dateAndTime(i.start_time) : `${i.file_time} in ${i.file}`)},
     INCIDENT.lasted,
     who,
-    {head: "Vehicle", by: i => known(i.trip.vehicle), cell: i => i.trip.vehicle},
+    hasVehicles && {head: "Vehicle", by: i => known(i.trip.vehicle), cell: i => i.trip.vehicle},
     INCIDENTS.some(i => i.speed_kmh != null) && INCIDENT.speed,
     INCIDENTS.some(i => i.latitude != null) && INCIDENT.place,
-  ].filter(Boolean)}),
+  ]}),
 }
 
 const rounded = value => value == null ? null : +value.toFixed(3)
@@ -125,7 +126,7 @@ function update() {
 for (const [role, names] of [["driver", TRIPS.flatMap(t => t.hours.map(hour => hour.driver))], ["vehicle", TRIPS.map(t => t.vehicle)]]) {
   for (const name of [...new Set(names)].sort(collator.compare)) form.elements[role].add(new Option(name, name))
 }
-if (TRIPS.length && TRIPS.every(trip => trip.driver === UNKNOWN)) {
+if (!hasDrivers) {
   byId("drivers").append(html("p", {class: "note"}, "To name drivers and vehicles, give analyze --roster or --folders."))
 }
 if (FLEET.problems.length) {

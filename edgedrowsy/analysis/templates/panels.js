@@ -4,15 +4,19 @@ const familyOf = ({kind, cause}) => /look|glances/.test(cause) ? "distracted" : 
 
 function panelsOf(lines) {
   const {settings, limits, incidents, events} = TRIP, teal = "#0e7a78"
-  const ofFamily = family => incidents.filter(i => familyOf(i) === family).toReversed().map(i => ({
-    ...i, look: i.kind + (i.low_speed ? " hollow" : ""), href: `#${i.link}`, title: `${i.kind}, ${clock(i.start)}, ${length(i.duration_s)}`}))
+  const ofFamily = family => incidents.filter(i => familyOf(i) === family).toReversed().flatMap(i => {
+    const bar = {...i, look: i.kind + (i.low_speed ? " hollow" : ""), href: `#${i.link}`, title: `${i.kind}, ${clock(i.start)}, ${length(i.duration_s)}`}
+    return i.unavailable_s && family === "shut" ? [{...bar, look: `${i.kind} pale`}, {...bar, end: i.start + i.duration_s}] : bar
+  })
   const ofKind = wanted => events.filter(([kind]) => kind === wanted).map(([, start, end]) => ({start, end}))
   const hasFace = TRIP.yawns != null, fastest = (lines.speed ?? []).reduce((most, speed) => speed < UNKNOWN && speed > most ? speed : most, 50)
   const top = 20 * Math.ceil(fastest / 20), shares = {height: 104, range: [0, 1], ticks: [0, 0.5, 1], unit: percent}
   const panels = [
     {
       title: "Incidents",
-      note: ["Each bar is one, in the colour of its gravest alert: ", KINDS.map(kind => [badge(kind), " "]).flat()],
+      note: ["Each bar is one, in the colour of its gravest alert: ", KINDS.map(kind => [badge(kind), " "]).flat(),
+        incidents.some(i => i.low_speed) && "An outline is at low speed. ",
+        incidents.some(i => i.unavailable_s && familyOf(i) === "shut") && "The pale part is time in which the eyes were lost from view."],
       lanes: [["Eyes shut", "shut"], ["Drowsy", "drowsy"], hasFace && ["Distracted", "distracted"], ["Unavailable", "unavailable"]]
         .filter(Boolean).map(([name, family]) => ({name, spans: ofFamily(family)})),
     },

@@ -12,6 +12,7 @@ function download(name, rows) {
 
 // A column has a `head` and a `cell`, and `by` if it sorts. Rows come in the order of `sorted`.
 function table(host, {name, columns, size, sorted, empty, printed = size}) {
+  columns = columns.filter(Boolean)
   let given = [], rows = [], first = 0, shown = size, by = sorted, falling = !!sorted.number, touched = false
   const heads = columns.map(column => html("th", {scope: "col", "data-head": column.head, class: column.number ? "number" : column.by ? null : "plain"},
     column.by ? html("button", {onclick: () => sort(column)}, column.head) : column.head))

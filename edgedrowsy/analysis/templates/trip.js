@@ -40,9 +40,9 @@ const rows = table(byId("incidents"), {
     TRIP.drivers.length > 1 && {head: "Driver", by: i => i.driver, cell: i => i.driver ?? "unknown"},
     has("speed_kmh") && INCIDENT.speed,
     has("latitude") && INCIDENT.place,
-    pictured && {head: "Clip", cell: i => i.picture && html("a", {href: `#${i.link}`}, html("img", {src: `${i.picture}.jpg`, alt: `The driver at ${clock(i.alert_at)}`}))},
+    pictured && {head: "Clip", cell: i => i.picture && html("a", {href: `#${i.link}`}, html("img", {src: `${i.picture}.jpg`, alt: `The driver at ${clock(i.first_alert_at)}`}))},
     incidents.some(canBeMarked) && {head: "Your mark", wide: true, cell: markButtons},
-  ].filter(Boolean),
+  ],
 })
 rows.show(incidents)
 if (incidents.length) {
@@ -64,7 +64,7 @@ table(byId("files"), {
     {head: "Start time from", cell: s => STARTS[s.start_from] ?? "nowhere"},
     segments.length > 1 && {head: "Before it", number: true, by: s => Math.abs(s.seam_s),
       cell: s => Math.abs(s.seam_s) > 0.35 && `${length(Math.abs(s.seam_s))} ${s.seam_s > 0 ? "not recorded" : "of overlap"}`},
-  ].filter(Boolean),
+  ],
 }).show(segments)
 
 function choose(incident, zoomTo) {

@@ -23,6 +23,7 @@ const dateAndTime = (iso, length = 21) => iso.slice(0, length).replace("T", " ")
 const zoneOf = iso => iso.length > 23 ? `UTC${iso.slice(23).replace("+00:00", "")}` : "the camera's clock"
 
 function length(seconds) {
+  if (seconds > 0.001 && seconds < 0.05) return "< 0.1 s"
   if (seconds < 59.95) return `${+seconds.toFixed(1) || 0} s`
   const whole = Math.round(seconds), minutes = Math.round(seconds / 60)
   if (whole < 600) return `${Math.floor(whole / 60)} min` + (whole % 60 ? ` ${whole % 60} s` : "")
@@ -41,7 +42,7 @@ const CAUSES = {
   long_look_away: "Eyes off the road",
   many_glances: "Many glances off the road",
   no_face: "No face in view",
-  eyes_hidden: "Eyes hidden, as by dark glasses",
+  eyes_hidden: "Eyes not visible",
   rarely_awake: "Eyes neither open nor shut",
   no_blinks: "Eyes that never blink, as in a photograph",
   frozen_picture: "Frozen picture",
