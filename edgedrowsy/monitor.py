@@ -19,6 +19,7 @@ from edgedrowsy.driver.calibration import Calibration
 from edgedrowsy.driver.eye_state import EyeStateNet
 from edgedrowsy.driver.roster import check_id
 from edgedrowsy.drowsiness.stream import TemporalModel
+from edgedrowsy.drowsiness.thresholds import Thresholds
 from edgedrowsy.face.region import Region, check_region
 from edgedrowsy.judging import Judge
 from edgedrowsy.paper.stream import PaperTemporalModel
@@ -66,8 +67,14 @@ class _Setup(NamedTuple):
 class _Nets(NamedTuple):
     backend: Backend
     vision: Vision
-    temporal: TemporalModel
+    temporal: TemporalModel | Thresholds
     eye_state: EyeStateNet | None
+
+
+def _temporal(model: model_folder.Model, backend: Backend, n: int) -> TemporalModel | Thresholds:
+    if (kind := model.settings["kind"]) == "thresholds":
+        return Thresholds(model.settings)
+    return (PaperTemporalModel if kind == "paper" else TemporalModel)(model, backend, n)
 
 
 class _Cameras:
@@ -93,10 +100,8 @@ class _Cameras:
         folder = model_folder.locate(model)
         runs_on = open_backend(backend, os.fspath(model), n, device, engines)
         vision = Vision(folder, runs_on, n, face_stage)
-        graphs = model_folder.load(folder, "drowsiness")
-        temporal = PaperTemporalModel if graphs.settings["kind"] == "paper" else TemporalModel
-        eye_state = EyeStateNet.of(vision.eye_settings)
-        self._nets = _Nets(runs_on, vision, temporal(graphs, runs_on, n), eye_state)
+        temporal = _temporal(model_folder.load(folder, "drowsiness"), runs_on, n)
+        self._nets = _Nets(runs_on, vision, temporal, EyeStateNet.of(vision.eye_settings))
         self._views = [View(setup.region) for setup in setups]
         self._drivers: dict[int, tuple[str | None, Any]] = {}  # By camera: an id, its calibration.
         self._judges = [self._new_judge(i, setup.calibration) for i, setup in enumerate(setups)]

@@ -1,9 +1,9 @@
 """Runs MediaPipe's face mesh over a data folder, in MediaPipe's own environment.
 
-    .venv-mediapipe/bin/python labelling/mesh.py DATA fairface|footage|gaze
+    .venv-mediapipe/bin/python labelling/mesh.py DATA fairface|footage|gaze|portraits|frl
 
 It writes DATA/mesh/SET.npz: for each file, (frames, points, 3) in pixels, NaN where no face is
-found. `edgedrowsy prepare` turns those into labels; `lab/data/mesh.py` names the points.
+found. `edgedrowsy prepare` turns those into labels; `lab/labelling/mesh.py` names the points.
 """
 
 import csv
@@ -29,6 +29,8 @@ def _rows(path: Path) -> list[dict[str, str]]:
 
 
 def _files(data: Path, name: str) -> dict[str, Path]:
+    if name in ("portraits", "frl"):
+        return {path.name: path for path in sorted((data / name).rglob("[!.]*.jpg"))}
     if name == "fairface":
         rows = _rows(data / name / "fairface_label_train.csv")
         folder, rows = data / name / "fair_face", [r for r in rows if r["age"] not in _CHILDREN]

@@ -124,7 +124,7 @@ def test_a_released_model_folder_has_no_gaze():
 
 @pytest.mark.parametrize("damage", [7, {"looks": []}, {"looks": [[1]] * 4, "movement": [[1]] * 4}])
 def test_a_damaged_eye_state_net_is_refused_at_the_start(tmp_path, damage):
-    model_folder.complete(tmp_path)
+    model_folder.complete(tmp_path, model_folder.locate("default"))
     manifest = json.loads((path := tmp_path / "eyelids.json").read_text())
     manifest["settings"]["eye_state"] = damage
     path.write_text(json.dumps(manifest))

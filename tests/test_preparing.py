@@ -105,8 +105,8 @@ def test_the_eye_state_net_learns_that_sleepers_keep_still(monkeypatch):
 
 
 def test_a_model_without_gaze_is_refused_by_name(tmp_path, capsys):
-    model_folder.complete(tmp_path)
-    model_folder.add_settings(tmp_path, "eyelids", {"outputs": ["distance", "visible", "x", "y"]})
+    model_folder.complete(tmp_path, model_folder.locate("default"))
+    model_folder.amend(tmp_path, "eyelids", {"outputs": ["distance", "visible", "x", "y"]})
     assert show(Monitor(model=tmp_path), Cabin().film(DRIVER))[-1].gaze is None
     assert main(["evaluate", "gaze", "--data", str(tmp_path), "--model", str(tmp_path)]) == 1
     assert "has no gaze" in capsys.readouterr().err

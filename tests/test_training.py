@@ -1,6 +1,7 @@
 """A vendor's own small data folder, from training to a running monitor."""
 
 import csv
+import re
 import shutil
 from datetime import datetime, timedelta
 
@@ -74,7 +75,7 @@ def train(what, data, output, *options):
 
 def test_own_models_learn_and_run(own_data, tmp_path, capsys):
     assert train("all", own_data, tmp_path, "--steps", "220") == 0
-    assert "shipped" not in capsys.readouterr().out
+    assert "Copied" not in capsys.readouterr().out
     monitor = Monitor(model=tmp_path)
     for time, gap in enumerate((5, 0)):
         person = Person(150, 110, 48, (gap, gap))
@@ -92,7 +93,22 @@ def test_training_is_seeded_and_says_what_it_borrowed(own_data, tmp_path, capsys
         assert train("eyelids", own_data, tmp_path / name, "--steps", "3", "--seed", seed) == 0
         graphs.append(model_folder.load(tmp_path / name, "eyelids").graphs)
     assert graphs[0] == graphs[1] != graphs[2]
-    assert "research and evaluation only: finder, tracker, drowsiness" in capsys.readouterr().out
+    said = capsys.readouterr().out
+    assert "Copied from open: finder, tracker, drowsiness" in said
+    assert "not marked open for commercial use: eyelids." in said  # This data states no terms.
+
+
+def test_a_tracker_is_fine_tuned_and_research_weights_are_borrowed_only_if_asked(
+    own_data, tmp_path, capsys
+):
+    options = "--from", "open", "--borrow", "default", "--steps", "6"
+    assert train("tracker", own_data, tmp_path, *options, "--open-only") == 1
+    assert "MUCT" in capsys.readouterr().err
+    assert train("tracker", own_data, tmp_path, *options) == 0
+    said = capsys.readouterr().out
+    before, after = map(float, re.search(r"Loss +\| (\S+) +\| (\S+)", said).groups())
+    assert after < before
+    assert "Copied from default: finder, eyelids, drowsiness" in said
 
 
 def test_the_papers_models_train_too(own_data, tmp_path):

@@ -21,7 +21,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         help="default: ~/.cache/edgedrowsy/engines, where Monitor looks",
     )
     parser.add_argument(
-        "--model", help="'default', 'paper' or a model folder; default: both shipped models"
+        "--model", help="default, open, paper, or a model folder; if none: default and paper"
     )
     parser.add_argument(
         "--precision", choices=("fp32", "fp16"), default="fp32", help="default: fp32"

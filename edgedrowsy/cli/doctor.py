@@ -1,4 +1,4 @@
-"""List what is installed and usable, and check and time each backend."""
+"""List what is installed and what the model learnt from, and check and time each backend."""
 
 import argparse
 import platform
@@ -10,6 +10,7 @@ from edgedrowsy import Monitor
 from edgedrowsy.cli import options
 from edgedrowsy.errors import BackendError
 from edgedrowsy.io.markdown import markdown
+from edgedrowsy.runtime import model_folder, provenance
 
 _PACKAGES = {
     **{"numpy": "Monitor", "onnxruntime": "Monitor", "av": "open_video", "rich": "the commands"},
@@ -56,6 +57,7 @@ def execute(arguments: argparse.Namespace) -> int:
             rows.append([part, "tensorrt", str(error)])
             gpu_ready = False
     print(markdown(rows))
+    print(f"\n{provenance.describe(model_folder.locate(arguments.model))}")
     healthy = _examine("cpu", Monitor(model=arguments.model))
     if gpu_ready:
         gpu = {"device": arguments.device, "engines": arguments.engines}

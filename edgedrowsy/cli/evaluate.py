@@ -21,7 +21,7 @@ _SUITES = {
     "chain": "drowsiness from rendered faces that act out recorded eyelids, against those eyelids",
     "paper-eyelids": "the paper's eyelid CNN against landmarks alone, behind its face stage",
 }
-_SYSTEMS = ("default", "default-60s", "paper", "paper-no-context", "svm-proxy")
+_SYSTEMS = ("default", "default-60s", "open", "paper", "paper-no-context", "svm-proxy")
 _VOICE_CHECKS = ("voicesauce", "ivectors", "rate", "quality", "reading", "articulation", "waveform")
 
 

@@ -10,7 +10,9 @@ from edgedrowsy.io.video import ADDRESS
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--model", default="default", help="'default', 'paper' or a model folder")
+    parser.add_argument(
+        "--model", default="default", help="default, open, paper, or a model folder"
+    )
 
 
 def add_gpu(parser: argparse.ArgumentParser) -> None:
@@ -86,7 +88,7 @@ def add_reading(parser: argparse.ArgumentParser, *names: str) -> None:
 
 def add_judging(parser: argparse.ArgumentParser, calibration: str = "start from this one") -> None:
     """These have no defaults of their own, so that a log's can stand in."""
-    parser.add_argument("--model", help="'default', 'paper' or a model folder")
+    parser.add_argument("--model", help="default, open, paper, or a model folder")
     parser.add_argument("--calibration", type=Path, metavar="FILE", help=calibration)
 
 

@@ -19,16 +19,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    from edgedrowsy.lab.data import face_sets
-    from edgedrowsy.lab.labelling import portraits, videos
+    from edgedrowsy.lab.training import preparing
 
-    data, what = arguments.data, arguments.what
-    if what == "rendered":
-        from edgedrowsy.lab.rendering import stills
-
-        faces = stills.faces(data, arguments.count, arguments.seed)
-    else:
-        labeller = portraits if what == "fairface" else videos
-        faces = labeller.faces(data, model_folder.locate(arguments.model))
-    print(f"Wrote {face_sets.write(data, what, faces)} faces into {data / f'faces-{what}'}")
+    name, model = f"faces-{arguments.what}", model_folder.locate(arguments.model)
+    count = preparing.make(name, arguments.data, model, arguments.seed, arguments.count)
+    print(f"Wrote {count} faces into {arguments.data / name}")
     return 0

@@ -16,7 +16,7 @@ MODELS = ("finder", "tracker", "eyelids", "drowsiness")
 VOICE = "voice"  # The manifest of a voice model, and the start of its graphs' names.
 _VOICE_BATCH = 16
 SHIPPED = Path(__file__).parents[1] / "weights"
-_TERMS = "for research and evaluation only"
+NAMES = ("default", "open", "paper")  # Its folders.
 
 
 class Model(NamedTuple):
@@ -43,10 +43,10 @@ def batch_size(graph: str, cameras: int) -> int:
 def locate(model: str | os.PathLike[str]) -> Path:
     if not isinstance(model, str | os.PathLike):
         raise TypeError(f"model must be a name or a folder, not {type(model).__name__}")
-    folder = SHIPPED / model if model in ("default", "paper") else Path(model)
+    folder = SHIPPED / model if model in NAMES else Path(model)
     if not folder.is_dir():
         raise ModelError(
-            f"model must be 'default', 'paper' or a folder; there is no folder {folder}"
+            f"model must be 'default', 'open', 'paper' or a folder; there is no folder {folder}"
         )
     return folder
 
@@ -84,16 +84,22 @@ def load(folder: Path, name: str) -> Model:
         raise ModelError(f"{path} is damaged: it is not a model manifest") from None
 
 
-def stored_settings(folder: Path, name: str) -> Mapping[str, Any]:
-    """A manifest's, even if its graphs are gone."""
-    path = folder / f"{name}.json"
-    return json.loads(path.read_bytes())["settings"] if path.exists() else {}
+def stored(folder: Path, name: str, part: str) -> Any:
+    """A manifest's `settings` or `training`, even if its graphs are gone."""
+    shared = folder == SHIPPED / "paper" and not has(folder, name)
+    path = (SHIPPED / "default" if shared else folder) / f"{name}.json"
+    return json.loads(path.read_bytes()).get(part, {}) if path.exists() else {}
 
 
-def add_settings(folder: Path, name: str, settings: Mapping[str, Any]) -> None:
-    graphs, stored = load(folder, name)
-    training = json.loads((folder / f"{name}.json").read_bytes())["training"]
-    save(folder, name, Model(graphs, {**stored, **settings}), training)
+def amend(
+    folder: Path,
+    name: str,
+    settings: Mapping[str, Any] | None = None,
+    training: Mapping[str, Any] | None = None,
+) -> None:
+    graphs, known = load(folder, name)
+    model = Model(graphs, {**known, **(settings or {})})
+    save(folder, name, model, {**stored(folder, name, "training"), **(training or {})})
 
 
 def graphs(folder: Path) -> list[tuple[str, bytes]]:
@@ -105,7 +111,7 @@ def graphs(folder: Path) -> list[tuple[str, bytes]]:
 
 
 def save(folder: Path, name: str, model: Model, training: Mapping[str, Any]) -> None:
-    """`training` records how the model was made; nothing reads it back."""
+    """`training` records how the model was made; running does not need it."""
     folder.mkdir(parents=True, exist_ok=True)
     for graph, content in model.graphs.items():
         write_atomically(_file(folder, graph), content)
@@ -118,13 +124,9 @@ def save(folder: Path, name: str, model: Model, training: Mapping[str, Any]) -> 
     write_atomically(folder / f"{name}.json", json.dumps(manifest, indent=2).encode() + b"\n")
 
 
-def complete(folder: Path) -> list[str]:
-    """Copy in the shipped models that `folder` lacks. Returns all that are still shipped ones."""
-    borrowed = []
-    for name in MODELS:
-        shipped = load(SHIPPED / "default", name)
-        if not has(folder, name):
-            save(folder, name, shipped, {"copied_from": "the shipped weights", "terms": _TERMS})
-        if load(folder, name) == shipped:
-            borrowed.append(name)
-    return borrowed
+def complete(folder: Path, lender: Path) -> list[str]:
+    """Copy in the models that `folder` lacks, with their records. Returns their names."""
+    lacking = [name for name in MODELS if not has(folder, name)]
+    for name in lacking:
+        save(folder, name, load(lender, name), stored(lender, name, "training"))
+    return lacking

@@ -19,13 +19,14 @@ class Row(dict[str, object]):
 
 
 def write(data: Path, name: str, faces: Iterable[tuple[np.ndarray, Row]]) -> int:
-    """Returns how many there were."""
-    folder, rows = data / f"faces-{name}", []
+    """`name` is the folder's. Returns how many there were."""
+    folder, rows = data / name, []
     if (folder / "faces.csv").exists():
         raise DataError(f"{folder} is already there; remove it to make it again")
     folder.mkdir(exist_ok=True)
     for number, (image, row) in enumerate(faces):
         rows.append({"file": (file := f"{number:06}.jpg"), "split": "train", **row})
         (folder / file).write_bytes(cv2.imencode(".jpg", image)[1].tobytes())
-    pd.DataFrame(rows).to_csv(folder / "faces.csv", index=False, float_format="%.3f")
+    if rows:
+        pd.DataFrame(rows).to_csv(folder / "faces.csv", index=False, float_format="%.3f")
     return len(rows)

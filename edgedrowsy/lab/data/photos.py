@@ -48,11 +48,11 @@ class FacePhoto:
     states: tuple[str, ...]  # All that the eyes may be called; none if that is unknown.
 
 
-def read_gray(path: Path) -> np.ndarray:
-    image = cv2.imread(str(path), cv2.IMREAD_GRAYSCALE) if path.is_file() else None
-    if image is None:
+def read_gray(path: Path, red: bool = False) -> np.ndarray:
+    mode = cv2.IMREAD_COLOR if red else cv2.IMREAD_GRAYSCALE
+    if (image := cv2.imread(str(path), mode) if path.is_file() else None) is None:
         raise DataError(f"cannot read the image {path}")
-    return image
+    return image[..., 2].copy() if red else image
 
 
 def face_table(data: Path, split: str, name: str = "faces") -> pd.DataFrame:
@@ -80,10 +80,8 @@ def set_names(data: Path) -> list[str]:
     return ["faces", *sorted(path.parent.name for path in data.glob("faces-*/faces.csv"))]
 
 
-def training_sets(data: Path) -> dict[str, list[FacePhoto]]:
-    return {
-        name: load_faces(data, face_table(data, "train", name), name) for name in set_names(data)
-    }
+def training_sets(data: Path, split: str = "train") -> dict[str, list[FacePhoto]]:
+    return {name: load_faces(data, face_table(data, split, name), name) for name in set_names(data)}
 
 
 def _face(folder: Path, row: dict) -> FacePhoto:
@@ -155,18 +153,25 @@ def load_scenes(data: Path, split: str) -> list[np.ndarray]:
     return [read_gray(path.parent / file) for file in files]
 
 
-def load_infrared(data: Path, split: str) -> tuple[np.ndarray, np.ndarray]:
-    """Eye images and whether each is open; none if the folder has no such set."""
+def infrared_arrays(data: Path) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Eye images, whether each is open, whose it is, and whether it is for testing."""
     path = data / "eyes" / "infrared.npz"
     if not path.exists():
-        return np.zeros((0, 48, 48), np.uint8), np.zeros(0, bool)
+        return np.zeros((0, 48, 48), np.uint8), np.zeros(0, bool), np.zeros(0), np.zeros(0, bool)
     try:
         with np.load(path) as arrays:
             images, is_open = arrays["images"], arrays["open"] > 0
-            test, spare = arrays["test"] > 0, held_out(arrays["subject"])
+            subjects, test = arrays["subject"], arrays["test"] > 0
     except (OSError, KeyError, ValueError, zipfile.BadZipFile) as error:
         raise DataError(f"cannot read {path}: {error}") from None
     if images.ndim != 3 or images.dtype != np.uint8:
         raise DataError(f"{path}: images must be uint8, of the shape (n, side, side)")
+    return images, is_open, subjects, test
+
+
+def load_infrared(data: Path, split: str) -> tuple[np.ndarray, np.ndarray]:
+    """Eye images and whether each is open; none if the folder has no such set."""
+    images, is_open, subjects, test = infrared_arrays(data)
+    spare = held_out(subjects)
     chosen = {"train": ~test & ~spare, "validation": ~test & spare, "test": test}[split]
     return images[chosen], is_open[chosen]

@@ -12,12 +12,12 @@ from edgedrowsy.camera.frames import Frame
 from edgedrowsy.lab.data import photos
 from edgedrowsy.lab.evaluation import Figure
 from edgedrowsy.lab.evaluation.events import onsets
+from edgedrowsy.lab.training.eye_labels import SHUT_UNITS
 from edgedrowsy.runtime import model_folder
 from edgedrowsy.runtime.backends.onnx_runtime import OnnxRunner
 from edgedrowsy.runtime.netspec import EYE_SPANS, UNITS_PER_SPAN
 
 _FRAME_SIZES = ((176, 144), (320, 240), (640, 480), (720, 1280), (1920, 1080), (3840, 2160))
-SHUT_UNITS = 1.2
 
 
 def show(monitor: Monitor, image: np.ndarray, frames: int = 3, rate: float = 30) -> list[State]:

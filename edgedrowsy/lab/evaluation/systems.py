@@ -11,6 +11,7 @@ import numpy as np
 from edgedrowsy import AlertSettings, Calibration
 from edgedrowsy.alerts.fatigue import Fatigue
 from edgedrowsy.drowsiness.stream import TemporalModel
+from edgedrowsy.drowsiness.thresholds import PUBLISHED, Thresholds
 from edgedrowsy.judging import Judge
 from edgedrowsy.lab.data import pvt
 from edgedrowsy.lab.data.pvt import Fold, Recording
@@ -38,6 +39,7 @@ def _maker(name: str, epochs: int | None) -> partial[System]:
         "paper": partial(_paper_cnn, context=True, epochs=epochs),
         "paper-no-context": partial(_paper_cnn, context=False, epochs=epochs),
         "svm-proxy": partial(_svm_proxy),
+        "open": partial(_thresholds, limits=PUBLISHED),
     }[name]
 
 
@@ -84,6 +86,24 @@ def _svm_proxy(recordings: Sequence[Recording]) -> System:
         return {SCORES: np.stack([svm.decision_function(x[~rest]) for svm in svms], axis=1)}
 
     return run
+
+
+def _thresholds(recordings: Sequence[Recording], limits: dict[str, float]) -> System:
+    """It learns nothing, so a fold only plays its test subject's recordings."""
+
+    def play(recording: Recording) -> np.ndarray:
+        judge, scores = (
+            Judge(partial(Thresholds(limits).new_stream, 0), AlertSettings(), Calibration()),
+            [],
+        )
+        for seen in Trace.steady(recording.eyelids).measurements():
+            judge.observe(seen)
+            scores.append(judge.stream.probabilities or (0.0,) * 4)
+        return np.array(scores)[recording.sample_frames() - 1] - 0.5
+
+    return lambda fold: {
+        SCORES: np.concatenate([play(r) for r in recordings if r.subject == fold.test])
+    }
 
 
 def default_system(recordings: Sequence[Recording], minute_only: bool, scores_only: bool) -> System:

@@ -1,6 +1,5 @@
 """What the face mesh's points, as saved by labelling/mesh.py, say about a face."""
 
-import math
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -11,10 +10,13 @@ from edgedrowsy.lab.data.face_sets import Row
 from edgedrowsy.runtime.netspec import UNITS_PER_SPAN
 
 # How far the iris moves against the corners, in eye spans, with the sine of the gaze and of the
-# head. Fitted on the training people of Columbia Gaze.
-_IRIS_REACH, _CORNERS_REACH = 0.12, 0.085
+# head. The first is set by renders, and the second by portraits that look into the camera.
+_IRIS_REACH, _CORNERS_REACH = 0.11, 0.095
+_IRIS_REST, _IRIS_RISE, _CORNERS_RISE = -0.025, 0.037, 0.012  # Likewise, up and down.
 _SMILE = 0.93  # The mouth's width, in eye spans.
 _PLAINLY_OPEN = 2.6  # Units.
+# A face's box, as YuNet draws it on FairFace: its width in heights, less this a degree of yaw.
+_BOX_WIDTH, _BOX_NARROWING = 0.85, 0.0022
 _AGREED = 0.12  # Of the face's height, between two models' eyes.
 
 
@@ -43,11 +45,29 @@ class Mesh:
         self.gaps = np.linalg.norm(lids, axis=1)
         self.mouth_gap = np.linalg.norm(upper_lip[:2] - lower_lip[:2])
         self.smiles = np.linalg.norm(corners[0] - corners[1]) > _SMILE * self.span
+        # How far the lids hang below the corners: a look down lowers both, and a squint does not.
+        self.sag = (eyes[:, 2:6, :2].mean((0, 1)) - eyes[:, :2, :2].mean((0, 1))) @ upright[1]
+        self.sag /= self.span
+        self.lips = np.array(corners)[:, :2]
+        height = float(np.linalg.norm(chin - forehead))
+        middle = (right_cheek[0] + left_cheek[0] + forehead[0] + chin[0]) / 4
+        width = height * (_BOX_WIDTH - _BOX_NARROWING * abs(self.yaw))
+        self.box = np.array(
+            [middle - width / 2, (forehead + chin)[1] / 2 - height / 2, width, height]
+        )
         self.iris = upright @ (eyes[:, 6, :2] - eyes[:, :2, :2].mean(axis=1)).mean(0) / self.span
 
     @property
     def opening(self) -> float:
         return float(self.gaps.mean() * UNITS_PER_SPAN / self.span)
+
+    @property
+    def gaze(self) -> np.ndarray:
+        """By the irises. The pitch is far rougher than the yaw."""
+        yaw, pitch = np.sin(np.radians([self.yaw, self.pitch]))
+        right = (self.iris[0] + _CORNERS_REACH * yaw) / _IRIS_REACH
+        up = (_IRIS_REST + _CORNERS_RISE * pitch - self.iris[1]) / _IRIS_RISE
+        return np.degrees(np.arcsin(np.clip([right, up], -0.9, 0.9)))
 
     def agrees(self, eyes: np.ndarray, height: float) -> bool:
         return bool(np.abs(self.eyes - eyes).max() < _AGREED * height)
@@ -60,14 +80,13 @@ class Mesh:
         """The irises give the yaw. Open lids mean a pitch between the head's and the camera's."""
         row.update(eye_state="open narrowed" if self.smiles else "open")
         if self.opening > _PLAINLY_OPEN and abs(self.yaw) < 40:
-            sine = (self.iris[0] + _CORNERS_REACH * math.sin(math.radians(self.yaw))) / _IRIS_REACH
-            yaw = math.degrees(math.asin(np.clip(sine, -0.9, 0.9)))
+            yaw = self.gaze[0]
             row.update(gaze_yaw=yaw, gaze_yaw_slack=5 + 0.2 * abs(yaw))
             row.update(gaze_pitch=self.pitch / 2, gaze_pitch_slack=7 + abs(self.pitch) / 2)
 
-    def describe_low(self, row: Row) -> None:
+    def describe_low(self, row: Row, narrowed: bool) -> None:
         """For lids that are low, but not shut. Lids sink that far only some 20 degrees down."""
-        row.update(eye_state="narrowed" if self.smiles else "lowered")
-        if not self.smiles:
+        row.update(eye_state="narrowed" if narrowed else "lowered")
+        if not narrowed:
             row.update(gaze_yaw=self.yaw, gaze_yaw_slack=15)
             row.update(gaze_pitch=self.pitch / 2 - 35, gaze_pitch_slack=12)

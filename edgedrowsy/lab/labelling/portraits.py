@@ -58,7 +58,7 @@ def _row(file: str, track: Track, meshed: mesh.Mesh, scale: float) -> Row:
     elif min(opening, meshed.opening) > _OPEN_UNITS:
         meshed.describe_open(row)
     elif opening < _LOW_UNITS and meshed.opening < _OPEN_UNITS:
-        meshed.describe_low(row)  # Few people are photographed with their eyes shut.
+        meshed.describe_low(row, meshed.smiles)  # Few are photographed with their eyes shut.
     else:
         row.update(eye_state="open lowered narrowed")
     return row

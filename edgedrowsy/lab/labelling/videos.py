@@ -84,6 +84,8 @@ def _face(
         meshed.describe(row, scale)
         if kind == "shut":
             row.update(gap0=0, gap1=0, eye_state="shut")
+        elif kind == "open":
+            meshed.describe_open(row)
         elif kind:
-            (meshed.describe_open if kind == "open" else meshed.describe_low)(row)
+            meshed.describe_low(row, meshed.smiles)
     return cv2.resize(crop, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA), row

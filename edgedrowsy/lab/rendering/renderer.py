@@ -22,6 +22,7 @@ _MIDDLE = (0, 1.5, 7)  # What the head turns about, as in head.vert.
 _FOREHEAD = ((-3.5, 10.3, 8.5), (3.5, 10.3, 8.5))  # The top of a face's box.
 _LEAST_BOX = 0.54  # Of the picture. The height sets the scale, so a bowed head keeps most of it.
 _CORNEA_TO_PIVOT = 1.4
+_INFRARED = 0.25  # The share of people whose eyes look as they do under an infrared lamp.
 
 
 @dataclass
@@ -46,7 +47,18 @@ def wearable(face: FacePhoto) -> bool:
     """Whether a photo can be skin: sharp, frontal, and with the mouth shut."""
     frontal = abs(face.yaw) < 0.17 and abs(face.pitch) < 0.3
     plain = face.mouth < 0.015 and face.eyes_visible and np.isfinite(face.lips).all()
-    return bool(frontal and face.span > 50 and plain)
+    return bool(frontal and face.span > 50 and plain and not _shaded(face))
+
+
+def _shaded(face: FacePhoto) -> bool:
+    """Sunglasses that nobody has marked make the lower lids far darker than the cheeks."""
+    lids, cheeks = (_tone(face, spans) for spans in (0.14, 0.55))
+    return lids < 0.65 * cheeks
+
+
+def _tone(face: FacePhoto, spans_down: float) -> float:
+    places = face.eyes + np.array([0, spans_down * face.span])
+    return float(np.mean([cv2.getRectSubPix(face.image, (15, 3), tuple(at)) for at in places]))
 
 
 def _without_eyes(face: FacePhoto) -> np.ndarray:
@@ -117,6 +129,9 @@ class Renderer:
             "hairline": between(dice.choice((4.5, 8, 8)), 11),
             "clothes": dice.random(),
         }
+        if dice.random() < _INFRARED:  # An iris is then nearly as pale as the white.
+            looks["sclera"] = tone * between(0.6, 1.0)
+            looks["iris"], looks["glint"] = tone * between(0.35, 0.85), between(0.3, 1)
         shape = model.neutral + np.tensordot(weights, model.identities, 1)
         return Person(shape, photo, between(0.85, 1.3), looks)
 

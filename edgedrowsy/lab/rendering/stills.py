@@ -20,9 +20,12 @@ def people(
     renderer: Renderer, data: Path, split: str, dice: random.Random
 ) -> Iterator[tuple[Person, np.ndarray]]:
     """Without end, each with a backdrop. Their skins and backdrops are photos of `split`."""
-    table = photos.face_table(data, split)
-    table = table[(table["glasses"] != 1) & (table["mesh_yaw"].abs() < 10)]
-    skins = list(filter(wearable, photos.load_faces(data, table)))
+    skins: list[photos.FacePhoto] = []
+    for name in photos.set_names(data):
+        if name != photos.RENDERED:
+            table = photos.face_table(data, split, name).dropna(subset="mouth0_x")
+            table = table[(table["glasses"] != 1) & (table["mesh_yaw"].abs() < 10)]
+            skins += filter(wearable, photos.load_faces(data, table, name))
     crowd, scenes = collage.Crowd([skins], dice), photos.load_scenes(data, split)
     while True:
         backdrop = np.nan_to_num(collage.scene_view(scenes, PIXELS, dice), nan=90)

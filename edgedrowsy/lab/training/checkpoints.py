@@ -35,7 +35,8 @@ def save_image_net(
 
 
 def export_checkpoint(path: Path) -> None:
-    name, folder, training = path.stem, path.parent, {"checkpoint": path.name}
+    name, folder = path.stem, path.parent
+    training = {**model_folder.stored(folder, name, "training"), "checkpoint": path.name}
     net = DrowsinessNet(LONG_CONTEXT) if name == "drowsiness" else IMAGE_NETS[name][0]()
     try:
         weights = torch.load(path, "cpu", weights_only=True)
@@ -47,4 +48,4 @@ def export_checkpoint(path: Path) -> None:
     if isinstance(net, DrowsinessNet):
         model_folder.save(folder, name, drowsiness_model.to_model(net), training)
     else:  # Only the manifest knows which of the outputs were taught.
-        save_image_net(folder, name, net, model_folder.stored_settings(folder, name), training)
+        save_image_net(folder, name, net, model_folder.stored(folder, name, "settings"), training)

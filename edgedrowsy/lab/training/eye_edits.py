@@ -1,8 +1,9 @@
-"""Edits that give an eye photo what the data lacks: lowered lids, glasses, glints and shades.
+"""Edits that give an eye photo what the data lacks: other lids, gazes and light, and glasses.
 
 Each works on an upright patch of `PATCH_PIXELS`, centred on the eye, at `PATCH_SPAN` pixels a span.
 """
 
+import math
 import random
 
 import cv2
@@ -14,9 +15,13 @@ PATCH_PIXELS = 88
 PATCH_SPAN = 64.0
 _UNIT = PATCH_SPAN / UNITS_PER_SPAN
 _MIDDLE = PATCH_PIXELS // 2
+# How far the iris moves with the sine of the gaze: 10.8 mm, in a span of 63.
+_REACH = 0.17 * PATCH_SPAN
 _AXIS = np.arange(PATCH_PIXELS, dtype=np.float32)
 _COLUMNS = np.tile(_AXIS, (PATCH_PIXELS, 1))
 _ROWS = _COLUMNS.T - np.float32(_MIDDLE - 0.5)
+_GRAFT = np.clip(4.5 - 3.5 * np.hypot(_ROWS.T / 19, _ROWS / 10), 0, 1)
+_GRAFT_RIM = _GRAFT * (1 - _GRAFT)
 
 
 def lower_lid(patch: np.ndarray, gap: float, new_gap: float, dice: random.Random) -> np.ndarray:
@@ -46,6 +51,56 @@ def reshape(patch: np.ndarray, factor: float, dice: random.Random) -> np.ndarray
     across = (_AXIS - _MIDDLE) / 15
     rows += dice.gauss(0, 1.0) * (np.minimum(across**2, 1.5) - 0.4) + np.float32(_MIDDLE - 0.5)
     return cv2.remap(patch, _COLUMNS, rows, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+
+
+def graft(patch: np.ndarray, host: np.ndarray) -> np.ndarray:
+    """The eye and its lids, between another person's brow and cheek."""
+    gain = (_GRAFT_RIM * host).sum() / ((_GRAFT_RIM * patch).sum() + 1)
+    return (host + _GRAFT * (gain * patch - host)).clip(0, 255).astype(np.uint8)
+
+
+def _iris(patch: np.ndarray) -> tuple[int, int]:
+    """The darkest spot along the middle of an open eye."""
+    band = cv2.blur(patch, (9, 5))[_MIDDLE - 1 : _MIDDLE + 2, _MIDDLE - 8 : _MIDDLE + 9]
+    return _MIDDLE - 8 + int(band.sum(axis=0).argmin()), _MIDDLE - 1
+
+
+def turn(
+    patch: np.ndarray, gap: float, yaw: float, pitch: float, lids: tuple[float, float]
+) -> tuple[np.ndarray, float]:
+    """Slide the iris and the lids between fixed corners, by angles of up to about 0.35 radians.
+
+    `lids` are how far the upper and the lower one follow the iris. Returns the patch, still
+    centred on the eye, and by how many units the lids have parted.
+    """
+    right, up, half = _REACH * math.sin(yaw), _REACH * math.sin(pitch), 0.56 * gap * _UNIT
+    (upper, lower), rise = lids, up * sum(lids) / 3  # That of the eye's six points.
+    across, down = _AXIS - _MIDDLE + 0.5, _ROWS[:, 0] - rise
+    arch = np.maximum(1 - (across / 17) ** 2, 0).astype(np.float32)
+    heights = -half - 17, -half - upper * up - 2, -up, half - lower * up, half + 9
+    lift = np.interp(down, heights, (0, upper, 1, lower, 0)).astype(np.float32)
+    at = _iris(patch)[0] - _MIDDLE + right
+    slide = np.interp(across, (min(-17, at - 9), at - 7, at + 7, max(17, at + 9)), (0, 1, 1, 0))
+    inside = np.clip((half + 5 - np.abs(down + rise)) / 5, 0, 1)
+    columns = _COLUMNS - (right * np.outer(inside, slide)).astype(np.float32)
+    rows = _COLUMNS.T - rise + up * np.outer(lift, arch)
+    turned = cv2.remap(patch, columns, rows, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+    return turned, 0.89 * (upper - lower) * up / _UNIT
+
+
+def under_infrared(patch: np.ndarray, gap: float, dice: random.Random) -> np.ndarray:
+    """Its lamp makes the iris about as pale as the white, and leaves a glint by the pupil."""
+    (x, y), half = _iris(patch), 0.56 * gap * _UNIT
+    opening = np.clip(half * (1 - ((_AXIS - _MIDDLE + 0.5) / 15) ** 2) - np.abs(_ROWS - 0.5), 0, 1)
+    skin = float(patch[_MIDDLE + 9 : _MIDDLE + 18, _MIDDLE - 12 : _MIDDLE + 12].mean())
+    pale = cv2.addWeighted(
+        patch, kept := dice.uniform(0.15, 0.6), patch, 0, (1 - kept) * skin * dice.uniform(0.6, 1)
+    )
+    cv2.circle(pale, (x, y), dice.randint(2, 3), skin * dice.uniform(0.1, 0.45), -1, cv2.LINE_AA)
+    if dice.random() < 0.7:
+        glint = x + dice.randint(-2, 2), y + dice.randint(0, 3)
+        cv2.circle(pale, glint, dice.randint(0, 1), min(skin * dice.uniform(1.3, 3), 255), -1)
+    return (patch + opening * (pale - patch.astype(np.float32))).astype(np.uint8)
 
 
 def _lens(dice: random.Random) -> np.ndarray:

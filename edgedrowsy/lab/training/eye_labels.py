@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -15,10 +15,18 @@ from edgedrowsy.lab.training.eye_edits import PATCH_PIXELS, PATCH_SPAN
 from edgedrowsy.runtime.netspec import UNITS_PER_SPAN, crop_affine, rolled_gaze
 
 OPEN = (2.4, 9.0)  # Also the label of hidden eyes: one taken for visible must not read as shut.
+SHUT_UNITS = 1.2  # Where figures draw the line between open and shut.
 NO_GAZE = (math.nan, math.nan)
 _NOT_SHUT = ("open", "lowered", "narrowed")
+STATES = {  # The eyelid distances, visibility and looks that each allows.
+    "open": (*OPEN, 1.0, _NOT_SHUT),
+    "shut": (-0.2, 0.3, 1.0, ("shut",)),
+    "lowered": (0.0, OPEN[1], 1.0, ("lowered",)),
+    "hidden": (*OPEN, 0.0, ()),
+}
 _LID_LINE_SPANS = 0.035  # A shut eye's landmarks lie this far below the open eye's centre.
 _PLAINLY_OPEN = 2.8
+_FACING = math.radians(4)
 
 _Label = tuple[str, float, float, tuple[str, ...]]
 
@@ -36,6 +44,7 @@ class Eye:
     looks: tuple[str, ...] = ()  # All that it may be called; none if that is unknown.
     gaze: tuple[float, float] = NO_GAZE
     slack: tuple[float, float] = (0.0, 0.0)
+    bare: bool = False  # A loose crop of one eye, about one span wide, rather than a patch.
 
 
 Pair = tuple[Eye, Eye]  # The right eye, then the left.
@@ -59,6 +68,10 @@ def by_kind(
                         eye.low, eye.high = eye.low - 0.4, eye.high + 0.3
                 elif kind == "rough" and face.states in (("lowered",), ("narrowed",)):
                     kind = face.states[0]
+                elif _faces_camera(face) and math.isfinite(right.low + left.low):
+                    pairs["facing"].append((right, left))
+                    # Or so many eyes at exactly 0 would teach the net to read small turns as none.
+                    right, left = (replace(eye, gaze=NO_GAZE) for eye in (right, left))
                 pairs[kind].append((right, left))
     for strip in strips:
         yaw, pitch = rolled_gaze(strip.gaze[0], strip.gaze[1], -strip.roll)
@@ -68,10 +81,23 @@ def by_kind(
         )
         pairs["gaze"].append((right, left))
     for index, (image, is_open) in enumerate(zip(*infrared, strict=True)):
-        gaps, looks = (OPEN, _NOT_SHUT) if is_open else ((-0.2, 0.3), ("shut",))
-        eye = Eye(image, *gaps, located=False, group=str(index), looks=looks)
-        pairs["infrared"].append((eye, eye))
+        pairs["infrared"].append(named(image, "open" if is_open else "shut", str(index)))
     return dict(pairs)
+
+
+def named(picture: np.ndarray | Strip, state: str, group: str) -> Pair:
+    """A crop of one eye, or a picture of both, of which only the state is known."""
+    low, high, visible, looks = STATES[state]
+    eye = Eye(np.empty(0), low, high, visible, located=False, group=group, looks=looks)
+    if isinstance(picture, Strip):
+        right, left = (replace(eye, patch=_patch(picture, side, 0.0)) for side in (0, 1))
+        return right, left
+    return (replace(eye, patch=picture, bare=True),) * 2
+
+
+def _faces_camera(face: FacePhoto) -> bool:
+    """Such eyes can be turned, which gives real eyes a known gaze."""
+    return bool((np.abs(face.gaze) + face.gaze_slack < _FACING).all())
 
 
 def _eye(face: FacePhoto, side: int, label: _Label | None) -> Eye:

@@ -1,15 +1,15 @@
 """Trains the eye state net on spells put together from a look and a movement."""
 
-from pathlib import Path
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from edgedrowsy.driver.eye_state import STATES
 from edgedrowsy.errors import DataError
+from edgedrowsy.lab.data import photos
+from edgedrowsy.lab.training.job import Job
 from edgedrowsy.lab.training.spells import Examples, Observer
-from edgedrowsy.runtime import model_folder
+from edgedrowsy.runtime import model_folder, provenance
 
 # For each state, its weight among spells of low lids, and what the face does in it. Sleepers are
 # rarer than this, but missing one costs more. People read in silence, and a few sleepers mutter.
@@ -76,8 +76,12 @@ def fit(looks: Examples, movements: Examples, seed: int) -> dict[str, list]:
     }
 
 
-def train(data: Path, folder: Path, seed: int) -> None:
+def train(job: Job) -> None:
     """Fits it to the folder's own image nets, and stores it in the eye net's manifest."""
-    observer = Observer(data, folder, seed)
-    weights = fit(observer.looks(), observer.movements(), seed)
-    model_folder.add_settings(folder, "eyelids", {"eye_state": weights})
+    record = provenance.read(job.output, "eyelids")
+    record = record.adding(provenance.read(job.output, "tracker").sources)
+    sets = *photos.set_names(job.data), "scenes", "heads", *job.present("footage")
+    record, observer = job.admit(sets, record), Observer(job.data, job.output, job.seed)
+    weights = fit(observer.looks(), observer.movements(), job.seed)
+    model_folder.amend(job.output, "eyelids", {"eye_state": weights})
+    provenance.write(job.output, "eyelids", record)

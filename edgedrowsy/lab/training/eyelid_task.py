@@ -11,7 +11,6 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from edgedrowsy.errors import DataError
 from edgedrowsy.lab.data import collage
 from edgedrowsy.lab.training import eye_edits
 from edgedrowsy.lab.training.eye_edits import PATCH_PIXELS, PATCH_SPAN
@@ -23,11 +22,14 @@ from edgedrowsy.runtime.netspec import EYE_LOOKS, EYE_SPANS, crop_affine
 from edgedrowsy.runtime.netspec import EYE_PIXELS as PIXELS
 
 # Pairs of each kind in a batch. Kinds that the data lacks are left out.
-_MIX = {
-    **{"exact": 42, "shut": 27, "rough": 9, "infrared": 21, "hidden": 9},
-    **{"gaze": 17, "lowered": 9, "narrowed": 2, "rendered": 18},
+MIX = {
+    **{"exact": 38, "shut": 20, "rough": 9, "infrared": 21, "hidden": 9},
+    **{"gaze": 17, "lowered": 9, "narrowed": 2, "rendered": 18, "facing": 36},
 }
 _COVERED, _NO_EYE = 5, 1
+_CLOSE_UPS = {"exact": 6, "shut": 4}  # These stand in for infrared eyes, if the data has none.
+_SCARCE = "shut", "lowered", "narrowed"
+_FURTHEST_TURN = 0.35, 0.3  # Radians of yaw and pitch.
 _UNLIKE = 0.12  # The share of pairs whose eyes are edited apart: a wink, a palsy, a hand.
 
 _Sample = tuple[np.ndarray, list[float]]
@@ -37,10 +39,14 @@ class EyelidTask:
     weight_decay = 0.1  # Exact labels are few, and noisy.
 
     def __init__(
-        self, eyes: Mapping[str, Sequence[Pair]], scenes: Sequence[np.ndarray], seed: int
+        self,
+        eyes: Mapping[str, Sequence[Pair]],
+        scenes: Sequence[np.ndarray],
+        seed: int,
+        mix: Mapping[str, int] = MIX,
+        close_ups: bool = True,
     ) -> None:
-        if "exact" not in eyes:
-            raise DataError("faces.csv has no open eyes with gap0 and gap1, so no eyelids to learn")
+        self._mix, self._close_ups_too = mix, close_ups and "infrared" not in eyes
         self._eyes, self._scenes, self._dice = eyes, scenes, random.Random(seed)
         self._lighting, self._throws = Lighting(PIXELS, seed), random.Random()
         self._odds = {kind: _by_group(found) for kind, found in eyes.items()}
@@ -59,25 +65,40 @@ class EyelidTask:
         return self._dice.choices(self._eyes[kind], cum_weights=self._odds[kind], k=count)
 
     def batch(self) -> tuple[np.ndarray, np.ndarray]:
+        crops, targets = self.unlit()
+        return self._lighting(crops), targets
+
+    def unlit(self) -> tuple[np.ndarray, np.ndarray]:
         samples: list[_Sample] = []
         for kind in self._eyes:
-            for pair in self._draw(kind, _MIX[kind]):
-                samples += (
-                    map(self._infrared, pair) if kind == "infrared" else self._views(pair, kind)
-                )
-        for pair in self._draw("exact", _COVERED):
-            samples += self._views(pair, "covered")
-        for _ in range(2 * _NO_EYE):
-            scene = collage.scene_view(self._scenes, PIXELS, self._dice)
-            samples.append((scene, _target(Eye(scene, *OPEN, visible=0.0))))
+            for pair in self._draw(kind, self._mix[kind]):
+                samples += map(self._bare, pair) if pair[0].bare else self._views(pair, kind)
+        for kind, count in _CLOSE_UPS.items():
+            if kind in self._eyes and self._close_ups_too:
+                for pair in self._draw(kind, count):
+                    samples += self._close_ups(self._dice.choice(pair), kind)
+        if self._scenes and "exact" in self._eyes:
+            for pair in self._draw("exact", _COVERED):
+                samples += self._views(pair, "covered")
+            for _ in range(2 * _NO_EYE):
+                scene = collage.scene_view(self._scenes, PIXELS, self._dice)
+                samples.append((scene, _target(Eye(scene, *OPEN, visible=0.0))))
         crops, targets = zip(*samples, strict=True)
-        return self._lighting(np.stack(crops)[:, None]), np.array(targets, np.float32)
+        return np.stack(crops)[:, None], np.array(targets, np.float32)
 
     def _views(self, pair: Pair, kind: str) -> Iterator[_Sample]:
         """Both eyes get the same edits, by the same throws of the dice, unless they are unlike."""
         dice, seed = self._dice, self._dice.getrandbits(32)
         unlike = dice.random() < (0.35 if kind == "covered" else _UNLIKE)
         height, roll = math.exp(dice.gauss(0, 0.1)), dice.gauss(0, 0.1)
+        if kind in _SCARCE and "facing" in self._eyes and dice.random() < 0.4:
+            eyes = zip(pair, *self._draw("facing", 1), strict=True)
+            right, left = (replace(e, patch=eye_edits.graft(e.patch, h.patch)) for e, h in eyes)
+            pair = right, left
+        if kind == "facing":
+            yaw, pitch = (dice.uniform(-most, most) for most in _FURTHEST_TURN)
+            lids = dice.uniform(0.7, 1.1), dice.uniform(0.25, 0.6)
+            pair = _turned(pair[0], yaw, pitch, lids), _turned(pair[1], -yaw, pitch, lids)
         for side, eye in enumerate(pair[:: dice.choice((1, -1))]):
             self._throws.seed(seed + side * unlike)
             if kind == "covered" and not (side and unlike):
@@ -86,8 +107,12 @@ class EyelidTask:
                 eye = self._edit(eye, kind, self._throws, 0.6 if side and unlike else 0.2)
             yield self._view(eye, height, roll * (1 - 2 * side))
 
-    def _edit(self, eye: Eye, kind: str, dice: random.Random, droops: float) -> Eye:
+    def _edit(
+        self, eye: Eye, kind: str, dice: random.Random, droops: float, lamps: float = 0.1
+    ) -> Eye:
         eye, throw, share = replace(eye, patch=eye.patch.copy()), dice.random(), dice.random()
+        if dice.random() < lamps and kind in ("exact", "facing") and eye.low > 2:
+            eye.patch = eye_edits.under_infrared(eye.patch, (eye.low + eye.high) / 2, dice)
         glasses = dice.random() < (0.25 if kind in ("shut", "rendered") else 0.15)
         if kind in ("exact", "rough") and eye.low > 2.5 and throw < droops:
             before = (eye.low + eye.high) / 2
@@ -97,7 +122,7 @@ class EyelidTask:
             # A droop leaves the gaze where it was, which is what tells it from a look down.
             eye.looks = ("shut",) if gap < 0.35 * before else ("open", "shut")
             eye.gaze = eye.gaze if gap > 1 else NO_GAZE
-        elif kind == "exact" and throw > 0.68:
+        elif (kind == "exact" or kind in _SCARCE) and throw > 0.68:
             factor = math.exp(dice.gauss(0, 0.15))
             eye.patch = eye_edits.reshape(eye.patch, factor, dice)
             eye.low, eye.high = eye.low * factor, eye.high * factor
@@ -139,13 +164,25 @@ class EyelidTask:
         eye.gaze = netspec.rolled_gaze(*eye.gaze, -roll)
         return crop, _target(eye, centre)
 
-    def _infrared(self, eye: Eye) -> _Sample:
+    def _close_ups(self, eye: Eye, kind: str) -> list[_Sample]:
+        """One eye as a loosely framed infrared crop, and so with no finer label than one has."""
+        dice, eye = self._dice, self._edit(eye, kind, self._dice, 0.25, 0.9)
+        if dice.random() < 0.3:
+            eye_edits.add_glints(eye.patch, dice)
+        margin = dice.randint(9, 20)
+        patch = eye.patch[margin:-margin, margin:-margin] // 2
+        gaps = (eye.low - 0.2, eye.high + 0.3) if eye.low < 1 else (0.8 * eye.low, OPEN[1])
+        looks = eye.looks and (("shut",) if eye.low < 1 else (*eye.looks, "lowered", "narrowed"))
+        return [self._bare(Eye(patch, *gaps, located=False, looks=looks))] * 2
+
+    def _bare(self, eye: Eye) -> _Sample:
         dice, size = self._dice, len(eye.patch)
         side = size * dice.uniform(0.65, 0.95)
         x, y = (size / 2 + (size - side) * dice.uniform(-0.5, 0.5) for _ in "xy")
         affine = crop_affine(x, y, dice.choice((-side, side)), side, dice.gauss(0, 0.1), PIXELS)
         crop = collage.cut(eye.patch, affine, PIXELS)
-        crop *= dice.uniform(1.0, 1.8)  # These are dim, and the lighting mostly dims further.
+        # Infrared crops are dim, and the lighting mostly dims further.
+        crop *= dice.uniform(1.0, min(max(160 / (eye.patch.mean() + 1), 1.0), 1.8))
         return np.minimum(crop, 255), _target(eye)
 
     def loss(self, output: Tensor, target: Tensor) -> Tensor:
@@ -161,7 +198,14 @@ class EyelidTask:
         looks = output[:, 6:].log_softmax(dim=1)
         named = -(looks - 1e4 * (1 - allowed)).logsumexp(dim=1).mean()
         lids = (miss * (0.25 + 0.75 * known)).mean() + 0.7 * seen + 5 * placed
-        return lids + 4 * masked_mean(astray, gaze.isfinite()) + 0.5 * named
+        return lids + 7 * masked_mean(astray, gaze.isfinite()) + 0.5 * named
+
+
+def _turned(eye: Eye, yaw: float, pitch: float, lids: tuple[float, float]) -> Eye:
+    patch, wider = eye_edits.turn(eye.patch, (eye.low + eye.high) / 2, yaw, pitch, lids)
+    low, high = eye.low + wider - 0.1, eye.high + wider + 0.1
+    gaze = eye.gaze[0] + yaw, eye.gaze[1] + pitch
+    return replace(eye, patch=patch, low=low, high=high, gaze=gaze)
 
 
 def _target(eye: Eye, centre: Sequence[float] = (math.nan, math.nan)) -> list[float]:

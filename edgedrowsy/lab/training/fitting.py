@@ -37,9 +37,14 @@ def _as_matrix(kernel: Tensor) -> Tensor:
     return kernel.permute(0, 2, 3, 1).flatten(1)  # A view, since kernels are channels-last.
 
 
-def fit(net: nn.Module, task: Task, steps: int, rate: float, report: Report) -> nn.Module:
-    """Muon trains the hidden convolutions, and AdamW the first and last layers and the norms."""
-    net.train().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+def fit(
+    net: nn.Module, task: Task, steps: int, rate: float, report: Report, keep_norms: bool = False
+) -> nn.Module:
+    """Muon trains the hidden convolutions, and AdamW the first and last layers and the norms.
+
+    `keep_norms` leaves the norms' statistics as they are.
+    """
+    net.train(not keep_norms).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     kernels = [p for p in net.parameters() if p.ndim == 4][1:-1]
     matrices = [_as_matrix(kernel.detach()) for kernel in kernels]
     others = [p for p in net.parameters() if all(p is not kernel for kernel in kernels)]

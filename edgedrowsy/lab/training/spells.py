@@ -9,7 +9,7 @@ import random
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 import cv2
@@ -25,6 +25,7 @@ from edgedrowsy.lab.data.ride import Ride
 from edgedrowsy.lab.rendering import stills
 from edgedrowsy.lab.rendering.model import Look
 from edgedrowsy.lab.rendering.renderer import Renderer
+from edgedrowsy.lab.training import puppets
 from edgedrowsy.records import Measurement
 from edgedrowsy.runtime.backends.cpu import CpuBackend
 from edgedrowsy.seeing import View, Vision
@@ -36,6 +37,7 @@ _SPELL_S = 1.9
 _LOW = "lowered", "narrowed", "shut"
 _RATES = 5, 7.5, 10, 10, 10
 _FOLDERS = {"talking": "talking", "blinks": "still"}  # What the people in each are doing.
+_PUPPETS = 600
 _RENDERED_FILMS, _RENDERED_STILLS, _RIDES = 180, 1000, 6
 
 
@@ -103,7 +105,8 @@ class Observer:
     def movements(self) -> Examples:
         """By what the face is doing: still, talking or yawning."""
         examples = defaultdict(list)
-        for kind, film in (*self._filmed(), *self._rendered(), *self._sagging()):
+        people = self._filmed() if (self._data / "footage").is_dir() else self._puppets()
+        for kind, film in chain(people, self._rendered(), self._sagging()):
             spell, start = Spell(), 0.0
             for seen in self._watch(film):
                 if seen.time - start > _SPELL_S:
@@ -119,6 +122,21 @@ class Observer:
                 yield kind, film
                 for _ in range(1 if kind == "talking" else _RIDES):
                     yield kind, self._ridden(film[:40])
+
+    def _puppets(self) -> Iterator[tuple[str, Film]]:
+        """Without footage, photos and rendered heads talk or sit still in its place."""
+        dice, renderer = self._dice, Renderer(self._data)
+        crowd = stills.people(renderer, self._data, "validation", dice)
+        for number, (image, _) in enumerate(islice(self._photos(), _PUPPETS)):
+            talks, times = number % 2 == 0, self._times(_SPELL_S)
+            if number % 6 == 0:
+                (person, backdrop), looks = next(crowd), puppets.talk(times, dice)
+                frames = [renderer.draw(person, look, backdrop).image for look in looks]
+            else:
+                frames = puppets.animate(image, times, talks, dice)
+            ride = None if dice.random() < 0.5 else Ride(noise=dice.uniform(0, 2), phase=number)
+            film = self._ridden(zip(frames, times, strict=True), ride)
+            yield "talking" if talks else "still", puppets.compressed(film, dice)
 
     def _sampled(self, path: Path) -> Film:
         every_s, last = 0.93 / self._dice.choice(_RATES), -1.0
