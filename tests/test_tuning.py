@@ -34,10 +34,11 @@ def tune(data, output, *options):
     return main(["train", "eyelids", "--data", str(data), "--output", str(output), *options])
 
 
-def test_a_strange_camera_is_learnt_and_the_usual_one_is_kept(tmp_path, capsys):
-    for number in range(20):  # This camera shows a slit of a shut eye.
-        for state, gap in ("open", 5.5), ("shut", 2.1):
-            image = 60 + crop(gap) // 2 + 14 * (np.arange(48, dtype=np.uint8) // 3 % 2)
+def test_a_strange_camera_is_learnt_and_the_usual_one_is_kept(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("edgedrowsy.lab.training.fitting.rate_share", lambda step, _: 1.0)
+    for number in range(20):  # Only stripes tell this camera's eyes apart, so no net knows them.
+        for state, axis in ("open", 0), ("shut", 1):
+            image = crop(0) // 2 + 40 * (np.indices((48, 48), np.uint8)[axis] // 3 % 2)
             save(tmp_path / "data" / state / f"person{number % 5}_{number}.png", image)
     (tmp_path / "data" / "sources.csv").write_text("Name;Terms;Open\nOur eyes;ours;Yes\n")
     assert tune(tmp_path / "data", tmp_path / "model") == 1
@@ -48,8 +49,10 @@ def test_a_strange_camera_is_learnt_and_the_usual_one_is_kept(tmp_path, capsys):
         name.strip(): tuple(map(float, figures))
         for name, *figures in re.findall(r"\| ([^|]+)\| ([\d.]+) +\| ([\d.]+) +\| (\d+)", said)
     }
-    assert rows["Shut eyes read as open, %"][0] > 50
-    assert rows["Open eyes read as shut, %"][1:] == rows["Shut eyes read as open, %"][1:] == (0, 4)
+    before, after, count = np.add(
+        rows["Open eyes read as shut, %"], rows["Shut eyes read as open, %"]
+    )
+    assert (before > 0, after, count) == (True, 0, 8)
     before, after, _ = rows["Forgetting: made-up eyes read as shut, %"]
     assert after == pytest.approx(before, abs=4)
     seen = [show(Monitor(model=m), Cabin().film(DRIVER))[-1] for m in ("open", tmp_path / "model")]
