@@ -65,9 +65,10 @@ def test_compare_finds_a_change_beyond_the_rested_range(rested, tmp_path, monkey
         voice.compare(now, [now, rested[0]])
 
 
-def test_two_recordings_are_too_few_to_tell(rested):
-    pitch = voice.compare(rested[4], rested[:2])["f0_hz"]
-    assert pitch.deviations > 3
+def test_two_recordings_that_happen_to_agree_are_too_few_to_tell(rested, tmp_path):
+    twin = write_audio(tmp_path / "twin.wav", speech(150.2, 8, 4))
+    pitch = voice.compare(rested[4], [rested[0], twin])["f0_hz"]
+    assert pitch.deviations > 26
     assert pitch.finding == "too few to tell"
 
 

@@ -101,11 +101,16 @@ def _difference(name: str, value: float, rested: list[float], variance: float) -
     if not np.ptp(rested):
         finding = inside if inside == TOO_FEW else "no spread"
         return Difference(value, mean, deviation, None, None, None, finding)
-    half = deviation * float(reach(_TAIL, len(rested), variance))
+    half = max(deviation, _least_deviation(name, mean)) * float(reach(_TAIL, len(rested), variance))
     low = max(mean - half, -math.inf if name.endswith("_db") else 0.0)
     high = min(mean + half, 1.0 if name.endswith("_share") else math.inf)
     finding = "lower" if value < low else "higher" if value > high else inside
     return Difference(value, mean, deviation, (value - mean) / deviation, low, high, finding)
+
+
+def _least_deviation(name: str, mean: float) -> float:
+    """About what saving the same speech another way can do. Any closer agreement is luck."""
+    return 0.5 if name.endswith("_db") else 0.02 if name == "entropy" else 0.02 * mean
 
 
 def _channel(recording: Recording, store: Store) -> _Channel:
