@@ -16,7 +16,7 @@ HOP = 160  # Samples from one frame of measures to the next.
 FRAME_S = HOP / RATE
 SHORTEST_S, LONGEST_S = 0.5, 4 * 3600
 # Of the measuring. A saved model records it, and is only ever fed what it was trained on.
-# Version 1 leaves rumble in, and has no search for a telephone's pitch and no floor for formants.
+# Version 1 leaves rumble in, under the formants and CPP too, and seeks no telephone's pitch.
 VERSION = 2
 _SILENT_PEAK = 1e-4  # Three steps of 16-bit audio.
 _WILD_PEAK = 1e6  # Some programs write floats on the 16-bit scale; none goes further.

@@ -34,8 +34,6 @@ _BELOW_HISS = 1 / (1 + (_HZ / 1500) ** 4)
 _ABOVE_ROAD = _HZ**8 / (_HZ**8 + np.float32(300) ** 8)  # Most of a cabin's noise lies below.
 _BANDS = np.column_stack([np.ones_like(_HZ), _BELOW_HISS, _ABOVE_ROAD, _HZ < _BASS_HZ])
 _BANDS *= 2 / _SIZE / np.sum(_WINDOW**2)
-
-
 # A Gaussian of 60 Hz over the bins up to 3 kHz. It spans a harmonic, but not its neighbours.
 _SMOOTHING = np.exp(-0.5 * ((_HZ[:200, None] - _HZ[:200]) / 60) ** 2).round(6)
 _SMOOTHING /= _SMOOTHING.sum(axis=0)

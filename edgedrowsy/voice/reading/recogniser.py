@@ -11,7 +11,7 @@ import numpy as np
 
 from edgedrowsy.errors import ModelError
 from edgedrowsy.voice import audio
-from edgedrowsy.voice.audio import Floats
+from edgedrowsy.voice.audio import VERSION, Floats
 from edgedrowsy.voice.cache import Store, cached
 
 DEFAULT = "facebook/wav2vec2-base-960h"
@@ -61,14 +61,17 @@ def _pipeline(name: str) -> Any:
 
 
 class Recogniser:
-    def __init__(self, name: str, language: str | None = None, cache: Store = None) -> None:
+    def __init__(
+        self, name: str, language: str | None = None, cache: Store = None, version: int = VERSION
+    ) -> None:
         """`name` is on the hub or a folder. A multilingual model guesses a `language` of None."""
         if Path(name).is_dir():  # From another working directory it would be sought on the hub.
             name = os.path.abspath(name)
-        self.name, self._language, self._cache = name, language, cache
+        self.name, self._language, self._cache, self._version = name, language, cache, version
         self.short_name = Path(name).name
         weights = sorted(Path(name).glob("*.safetensors"))  # A folder can be trained further.
-        self._recipe = f"transcript {name} {language} {[w.stat().st_mtime_ns for w in weights]}"
+        changed = [file.stat().st_mtime_ns for file in weights]
+        self._recipe = f"transcript {version} {name} {language} {changed}"
 
     def tokens(self, text: str) -> list[str]:
         """The model's own units: characters, or parts of words."""
@@ -77,8 +80,8 @@ class Recogniser:
     def transcribe(self, path: Path) -> str:
         def compute() -> dict[str, str]:
             rate = _load(self.name).feature_extractor.sampling_rate
-            heard = (self._hear(p, rate) for p in pieces(audio.stream(path, rate=rate), rate))
-            return {"text": " ".join(heard)}
+            blocks = audio.stream(path, version=self._version, rate=rate)
+            return {"text": " ".join(self._hear(piece, rate) for piece in pieces(blocks, rate))}
 
         return str(cached(self._cache, path, self._recipe, compute)["text"])
 
@@ -94,10 +97,12 @@ class Recogniser:
         return recognise(sound, generate_kwargs=options)["text"].strip()
 
 
-def open_recognisers(names: Sequence[str], language: str | None, cache: Store) -> list[Recogniser]:
+def open_recognisers(
+    names: Sequence[str], language: str | None, cache: Store, version: int = VERSION
+) -> list[Recogniser]:
     """None is loaded until it is needed."""
     names = [names] if isinstance(names, str) else names
-    recognisers = [Recogniser(str(name), language, cache) for name in names]
+    recognisers = [Recogniser(str(name), language, cache, version) for name in names]
     if len({r.short_name for r in recognisers}) < max(len(recognisers), 1):
         raise ValueError("give one or more recognisers, whose names end differently")
     return recognisers

@@ -152,7 +152,9 @@ class ReadingSystem(ClassifierMixin, System):
     def _features(self, recordings: list[Recording], hear: Hear) -> pd.DataFrame:
         if "asr" in self.features:
             require(recordings, "text", "counting reading errors")
-        recognisers = open_recognisers(self.recognisers, self.language, self._store)
+        recognisers = open_recognisers(
+            self.recognisers, self.language, self._store, self.features_version_
+        )
 
         def measure(recording: Recording) -> dict[str, float]:
             heard = hear(recording)  # It refuses audio without speech.
