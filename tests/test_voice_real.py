@@ -59,7 +59,7 @@ def test_against_voicesauce(figures):
 
 
 def test_ivectors_identify_speakers(data, work):
-    figure = next(VoiceChecks(data / "speech", work).ivectors())
+    figure = next(VoiceChecks(data / "speech", work).ivectors(one_in=5))
     assert figure.name == "speakers identified, mfcc i-vectors"
     assert figure.value >= 90
 

@@ -15,6 +15,7 @@ from edgedrowsy import voice
 from edgedrowsy.lab.evaluation import Figure, voice_copies
 from edgedrowsy.runtime import model_folder
 from edgedrowsy.voice import audio
+from edgedrowsy.voice.metrics import regression
 from edgedrowsy.voice.reading.recogniser import DEFAULT
 from edgedrowsy.voice.recording import Progress, Recording, each
 from edgedrowsy.voice.system import System, labels_of
@@ -26,6 +27,7 @@ _VOICESAUCE = {
     **{"h1_h2_db": "H1H2u", "h2_h4_db": "H2H4u", "h4_h2k_db": "H42Ku"},
 }
 _DEVELOPMENT = ("beijing_f3_50_a.flac", "cant_f6_40_b.flac", "hmong_m6_24_c.flac")
+_DEVELOPMENT_ACTORS = ("09", "10", "12")
 _ENROLLED = 3  # Clips of each speaker; the others are to be identified.
 _STEADY = ["f0_hz", "f1_hz", "f2_hz"]
 _RESTED, _DRAWS = (2, 3, 5, 10), 5
@@ -120,8 +122,10 @@ class VoiceChecks:
         flagged = np.mean([d.finding in ("lower", "higher") for d in differences])
         return float(flagged), any(w.category is voice.ChannelWarning for w in caught)
 
-    def ivectors(self) -> Iterator[Figure]:
-        background, read = self._corpus("librispeech_speakers"), self._corpus("librispeech_read")
+    def ivectors(self, one_in: int = 1) -> Iterator[Figure]:
+        """The extractors learn from `one_in` so many of the background speakers."""
+        background = self._corpus("librispeech_speakers")[::one_in]
+        read = self._corpus("librispeech_read")
         speakers = pd.Series([recording.speaker for recording in read])
         enrolled = (speakers.groupby(speakers).cumcount() < _ENROLLED).to_numpy()
         for name in ("mfcc", "vqual"):
@@ -150,6 +154,9 @@ class VoiceChecks:
         for name in ("emodb", "librispeech_read"):
             rows = pd.DataFrame(system.predictions(self._corpus(name)))
             yield _unfamiliar(f"quality: unfamiliar, {name}", rows)
+            if name == "emodb":
+                held_out = [r.speaker not in _DEVELOPMENT_ACTORS for r in self._corpus(name)]
+                yield _unfamiliar("quality: unfamiliar, emodb's held-out actors", rows[held_out])
 
     def waveform(self, shuffles: int = 3) -> Iterator[Figure]:
         system = voice.WaveformSystem(pretrain=self._articulatory())
@@ -186,9 +193,9 @@ class VoiceChecks:
                 )
         means = pd.Series([r.label for r in unseen]).groupby([r.speaker for r in unseen])
         classes = means.transform("mean") > model.report_["threshold"]
-        yield from self._doubts("reading", model, unseen, classes)
+        yield from _doubts("reading", pd.DataFrame(model.predictions(unseen)), classes)
         alone = [replace(recording, speaker=None) for recording in unseen]
-        yield from self._doubts("reading, from one clip", model, alone, classes)
+        yield from _doubts("reading, one clip", pd.DataFrame(model.predictions(alone)), classes)
         controls = (
             usual.cross_validate(voice.shuffle_labels(everyone, n)) for n in range(shuffles)
         )
@@ -197,24 +204,13 @@ class VoiceChecks:
     def _regression(self, system: System, shuffles: int, variant: str = "") -> Iterator[Figure]:
         (training, unseen), name = self._speechocean(), f"{system.name} {variant}".strip()
         system.set_params(cache=self._cache, progress=self._progress)
-        model = self._saved(system, training, name)
-        figures = model.evaluate(unseen)
+        rows = pd.DataFrame(self._saved(system, training, name).predictions(unseen))
+        figures = regression(unseen, rows["prediction"])
         for metric in ("spearman_rho", "mean_absolute_error"):
             yield Figure(f"{name}: {metric}", figures[metric], "", len(unseen))
-        yield from self._doubts(name, model, unseen, labels_of(unseen))
+        yield from _doubts(name, rows, labels_of(unseen))
         controls = (clone(system).fit(voice.shuffle_labels(training, n)) for n in range(shuffles))
         yield from _controls(name, [c.evaluate(unseen)["spearman_rho"] for c in controls])
-
-    def _doubts(
-        self, name: str, model: System, unseen: list[Recording], truth: ArrayLike
-    ) -> Iterator[Figure]:
-        rows = pd.DataFrame(model.predictions(unseen))
-        covered = (rows["low"] <= truth) & (rows["high"] >= truth)
-        yield Figure(f"{name}: 90% intervals cover", 100 * covered.mean(), "%", len(rows))
-        yield Figure(
-            f"{name}: their mean width", (rows["high"] - rows["low"]).mean(), "", len(rows)
-        )
-        yield _unfamiliar(f"{name}: unfamiliar, speechocean", rows)
 
     def _saved(self, system: System, training: list[Recording], name: str = "") -> System:
         system.fit(training).save(folder := self._work / (name or system.name))
@@ -236,6 +232,13 @@ class VoiceChecks:
         return [r for r in corpus if r.speaker not in test], [
             r for r in corpus if r.speaker in test
         ]
+
+
+def _doubts(name: str, rows: pd.DataFrame, truth: ArrayLike) -> Iterator[Figure]:
+    covered = (rows["low"] <= truth) & (rows["high"] >= truth)
+    yield Figure(f"{name}: 90% intervals cover", 100 * covered.mean(), "%", len(rows))
+    yield Figure(f"{name}: their mean width", (rows["high"] - rows["low"]).mean(), "", len(rows))
+    yield _unfamiliar(f"{name}: unfamiliar, speechocean", rows)
 
 
 def _unfamiliar(name: str, rows: pd.DataFrame) -> Figure:
