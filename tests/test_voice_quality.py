@@ -138,9 +138,7 @@ def test_intervals_hold_new_speakers_and_strange_audio_gets_the_whole_scale(
         assert ((row["low"], row["high"]) == (1, 9)) == bool(oddity)
 
 
-def test_it_is_a_scikit_learn_estimator_that_measures_once(
-    trained, voice_splits, monkeypatch
-):
+def test_it_is_a_scikit_learn_estimator_that_measures_once(trained, voice_splits, monkeypatch):
     analysed = analyses(monkeypatch)
     recordings, uncached = voice_splits[0], clone(trained).set_params(cache=None)
     files, labels = [str(r.path) for r in recordings], [r.label for r in recordings]
