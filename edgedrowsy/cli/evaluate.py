@@ -22,7 +22,10 @@ _SUITES = {
     "paper-eyelids": "the paper's eyelid CNN against landmarks alone, behind its face stage",
 }
 _SYSTEMS = ("default", "default-60s", "open", "paper", "paper-no-context", "svm-proxy")
-_VOICE_CHECKS = ("voicesauce", "ivectors", "rate", "quality", "reading", "articulation", "waveform")
+_VOICE_CHECKS = (
+    *("voicesauce", "recordings", "comparisons", "ivectors", "rate"),
+    *("quality", "reading", "articulation", "waveform"),
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
