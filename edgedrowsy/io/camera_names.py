@@ -29,7 +29,7 @@ _LENS_FOLDER = rf"({_LENS_WORDS})(?:[-_ ]?cam(?:era)?)?"
 _LENS = re.compile(rf"(?<![a-z])({_LENS_WORDS}|(?:ch|cam)\d\d?)(?:[-_]?cam(?:era)?)?(?![a-z0-9])")
 # One camera's files also differ in a counter, and in why they were kept: normal, event, parked.
 _COUNTER = re.compile(r"^(?:[-_ ]+\d{3,}(?!\d))+")
-_LETTERS = re.compile(r"^[-_ ]*(?:[nepmt][-_]?)?([frbiac][hl]?)?$")
+_LETTERS = re.compile(r"^[-_ ]*(?:[nepmt][-_]?)?([frbiacd][hl]?)?$")
 _REASON = re.compile(r"(?<![a-z])(no|ev|pa|rec|evt|man|norm|emer|normal|event)(?=[-_]?$)")
 _FILING = re.compile(
     r"ro|gps|rec|normal|events?|evt|emr|(cont|evt|manual)_rec|protected|locked"
