@@ -35,7 +35,10 @@ class Run(NamedTuple):
 # The open model's runs. Its first tracker labels the profiles that the face mesh missed.
 _OPEN_RENDERS = 9000
 _OPEN_FIRST = Run("tracker", 4500)
-_OPEN_RUNS = (Run("finder", 5000), Run("tracker", 6000, 1, 2.5e-3), Run("eyelids", 4000))
+_OPEN_RUNS = (
+    *(Run("eyelids", 4000), Run("finder", 5000), Run("tracker", 6000, 1, 2.5e-3)),
+    *(Run("eyelids", 9500, 1, 3e-3), Run("finder", 4500, 1, 3e-3)),
+)
 
 
 class Trainer(NamedTuple):

@@ -23,10 +23,10 @@ STEPS = 900
 _RATE = 1e-3
 _OWN_MIX = {"own open": 20, "own shut": 20, "own lowered": 5, "own hidden": 5}
 _REHEARSED_PAIRS = 48
-_SIDE, _UNLABELLED, _REHEARSAL = 2.0, 0.3, 2.0  # Weights in the loss.
+_SIDE, _UNLABELLED, _REHEARSAL = 2.0, 0.3, 0.6  # Weights in the loss.
 # What a change of each of the eye net's outputs costs: they are units, logits, shares and radians.
 _EYE_COSTS = torch.tensor([1.0, 0.15, 5, 5, 4, 4, 0.1, 0.1, 0.1, 0.1])
-_PULL = 0.01  # Towards the weights that it started from.
+_PULL = 0.003  # Towards the weights that it started from.
 _CHECKED_BATCHES, _CHECKED_PAIRS = 8, 1000
 
 Rows = list[list[str]]
