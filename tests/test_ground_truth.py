@@ -111,6 +111,7 @@ def test_the_default_model_keeps_its_accuracy(data, recordings):
         "default",
         "default-60s",
         "svm-proxy",
+        "open",
         "paper",
         pytest.param("paper-no-context", marks=SHORTER_RECIPE),
     ],
