@@ -60,7 +60,11 @@ def _weights(faces: Sequence[FacePhoto]) -> np.ndarray:
     """People seen often count less, and rare looks count more."""
     _, group, counts = np.unique([f.group for f in faces], return_inverse=True, return_counts=True)
     rare = [
-        1 + (abs(f.yaw) > 0.7) + 2 * (f.mouth > 0.1) + (f.pitch < -0.4) + (not f.eyes_visible)
+        1
+        + (abs(f.yaw) > 0.7)
+        + (f.pitch < -0.4)
+        + 2 * (f.mouth > 0.1)
+        + 2 * (not f.eyes_visible or f.states in (("shut",), ("lowered",)))
         for f in faces
     ]
     return np.array(rare) / counts[group] ** 0.3

@@ -1,4 +1,4 @@
-"""What hides part of a driver's face: fringes, caps, masks, hands, and a bright window behind."""
+"""What hides part of a driver's face: fringes, caps, glasses, masks, hands, a bright window."""
 
 import math
 import random
@@ -24,6 +24,7 @@ class Disguise:
     ) -> None:
         self._crop, self._scenes, self._dice = crop, scenes, dice
         self._eyes, self._height, self._roll = np.mean(eyes, axis=0), height, roll
+        self._apart = float(np.linalg.norm(eyes[-1] - eyes[0])) / (2 * height)
 
     def _places(self) -> tuple[np.ndarray, np.ndarray]:
         """Each pixel's, across and down."""
@@ -55,6 +56,18 @@ class Disguise:
         peak = between(-0.2, -0.02) + between(-0.6, 0.6) * across**2 - down
         self._crop *= 1 - between(0.2, 0.7) * np.clip(1 + peak / between(0.1, 0.3), 0, 1)
         self._lay(np.minimum(peak, 0.5 - np.hypot(across, down + 0.2)), self._cloth())
+
+    def glasses(self) -> None:
+        """Clear or dark, and often far larger than the eyes."""
+        (across, down), between = self._places(), self._dice.uniform
+        wide, high = between(0.85, 1.2) * max(self._apart, 0.1), between(0.08, 0.16)
+        aside, power = np.abs(np.abs(across) - 1.05 * self._apart) / wide, between(2, 3.5)
+        reach = (aside**power + np.abs((down - 0.25 * high) / high) ** power) ** (1 / power)
+        inside = high * (1 - reach)
+        if self._dice.random() < 0.45:
+            self._lay(inside, between(0, 40) + self._dice.choice((0, 0.2, 0.7)) * self._cloth())
+        rim = self._dice.choice((between(0, 50), between(0, 50), between(0, 255)))
+        self._lay(between(0.002, 0.018) - np.abs(inside), rim)
 
     def mask(self) -> None:
         (across, down), between = self._places(), self._dice.uniform
@@ -101,6 +114,8 @@ class Disguise:
         chance = self._dice.random
         if chance() < 0.2:
             self.flatten()
+        if self._apart and chance() < 0.22:
+            self.glasses()
         if chance() < 0.25:
             (self.fringe if chance() < 0.75 else self.cap)()
         if masked := chance() < 0.06:

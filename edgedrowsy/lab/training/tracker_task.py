@@ -20,6 +20,7 @@ from edgedrowsy.runtime.netspec import TRACKER_PIXELS as PIXELS
 
 _FACES, _SCENES, _MISFRAMED = 100, 86, 6
 _WEIGHTS = torch.tensor([4, 4, 1, 1.5, 1.5, 6, 6, 6, 6, 1.5, 1.5, 10])
+_MISS_COST = torch.tensor(2.0)  # Losing a sleeper is worse than a glance at a false face.
 
 _View = tuple[np.ndarray, float, float, float, float]  # A scene, x, y, signed side, roll.
 
@@ -118,6 +119,11 @@ class TrackerTask:
         if dice.random() < 0.3:  # A dark face against a bright window.
             crop *= dice.uniform(0.35, 1.0)
         crop = self._backdrop(crop, 0.7)
+        if dice.random() < 0.35:  # Or the square seam of a tight photo becomes the sign of a face.
+            outline, texture = crop.copy(), collage.scene_view(self._scenes, PIXELS, dice)
+            crop = np.nan_to_num(texture) * dice.random() ** 2 + dice.uniform(0, 110)
+            at = collage.to_crop(affine, *face.centre)
+            collage.cover(crop, outline, *at, 0.56 * PIXELS * face.height / side, dice)
         if dice.random() < 0.12:
             texture = collage.scene_view(self._scenes, PIXELS, dice)
             at = dice.uniform(8, 56), dice.uniform(20, 64)
@@ -136,7 +142,9 @@ class TrackerTask:
 
     def loss(self, output: Tensor, target: Tensor) -> Tensor:
         self._mine(output[:_SCENES].detach().tolist())
-        present = functional.binary_cross_entropy_with_logits(output[:, 0], target[:, 0])
+        present = functional.binary_cross_entropy_with_logits(
+            output[:, 0], target[:, 0], pos_weight=_MISS_COST
+        )
         errors = functional.smooth_l1_loss(
             output[:, 1:], target[:, 1:].nan_to_num(), reduction="none", beta=0.01
         )

@@ -38,6 +38,7 @@ _OPEN_FIRST = Run("tracker", 4500)
 _OPEN_RUNS = (
     *(Run("eyelids", 4000), Run("finder", 5000), Run("tracker", 6000, 1, 2.5e-3)),
     *(Run("eyelids", 9500, 1, 3e-3), Run("finder", 4500, 1, 3e-3)),
+    Run("tracker", 2800, 2, 1.5e-3),
 )
 
 
