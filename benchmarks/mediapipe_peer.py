@@ -1,4 +1,7 @@
-"""Runs in MediaPipe's own environment: reads frame indices, and answers with their timing."""
+"""Runs in MediaPipe's own environment: reads frame indices, and answers with their timing.
+
+With no indices, it loads the frames anew.
+"""
 
 import json
 import sys
@@ -7,11 +10,13 @@ import mediapipe
 import numpy as np
 from race import Timing
 
-frames = [np.ascontiguousarray(bgr[:, :, ::-1]) for bgr in np.load(sys.argv[1], mmap_mode="r")]
-mesh = mediapipe.solutions.face_mesh.FaceMesh(refine_landmarks=True)
-assert mesh.process(frames[0]).multi_face_landmarks
+mesh, frames = mediapipe.solutions.face_mesh.FaceMesh(refine_landmarks=True), []
 print(mediapipe.__version__, flush=True)
 for line in sys.stdin:
     timing = Timing()
-    timing.run(mesh.process, [frames[index % len(frames)] for index in json.loads(line)])
+    if indices := json.loads(line):
+        timing.run(mesh.process, [frames[index % len(frames)] for index in indices])
+    else:
+        stored = np.load(sys.argv[1], mmap_mode="r")
+        frames = [np.ascontiguousarray(bgr[:, :, ::-1]) for bgr in stored]
     print(json.dumps([timing.walls_s, timing.cpu_s]), flush=True)

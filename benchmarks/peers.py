@@ -10,6 +10,7 @@ from types import SimpleNamespace
 import cv2
 import numpy as np
 import pytest
+from race import Timing
 
 from edgedrowsy.camera.frames import Frame
 from edgedrowsy.lab.training import export
@@ -22,12 +23,11 @@ HERE = Path(__file__).parent
 
 
 @contextmanager
-def mediapipe(frames, scratch):
+def mediapipe(scratch):
     """It is handed RGB frames, so its time leaves out the conversion that a caller would pay."""
     python = Path(os.environ.get("MEDIAPIPE_PYTHON", HERE.parent / ".venv-mediapipe/bin/python"))
     if not python.exists():
         pytest.skip("needs MediaPipe's environment, which `make bench` sets up")
-    np.save(scratch / "frames.npy", frames)
     command, pipe = [python, HERE / "mediapipe_peer.py", scratch / "frames.npy"], subprocess.PIPE
     with subprocess.Popen(
         command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, text=True
@@ -40,7 +40,11 @@ def mediapipe(frames, scratch):
             timing.walls_s += walls_s
             timing.cpu_s += cpu_s
 
-        yield SimpleNamespace(run_round=run_round)
+        def load(frames):
+            np.save(scratch / "frames.npy", frames)
+            run_round(Timing(), [])
+
+        yield SimpleNamespace(run_round=run_round, load=load)
     (scratch / "frames.npy").unlink()
 
 

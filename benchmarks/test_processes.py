@@ -44,8 +44,8 @@ def test_start_up_and_memory(benchmark, report, driver_frames, tmp_path):
     command, runs = [sys.executable, "-c", FIRST_STATE, tmp_path / "frames.npy"], []
     benchmark.pedantic(lambda: runs.append(json.loads(subprocess.check_output(command))), rounds=5)
     first_s, resident_mb = np.median(runs, axis=0)
-    report.goal("Import to first State, s", first_s, at_most=0.5)
-    report.goal("Resident memory, MB", resident_mb, at_most=120)
+    report.goal("Import to first State, s", first_s, at_most=0.3)
+    report.goal("Resident memory, MB", resident_mb, at_most=100)
 
 
 def write_h264(path, frames, size, bit_rate, repeats):
