@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from edgedrowsy.analysis.trips import Trip, length_of
 from edgedrowsy.io.duties import Duty, DutyRoster
-from edgedrowsy.io.moments import in_zone, seconds_of
+from edgedrowsy.io.moments import seconds_of
 
 
 class Crew(NamedTuple):
@@ -33,7 +33,7 @@ def crew_of(trip: Trip, roster: DutyRoster | None, zone: tzinfo | None) -> tuple
     folders = {role: name for file in trip for role, name in file.segment.crew.items()}
     vehicle, usual = folders.get("vehicle"), folders.get("driver")
     first, length_s, notes = trip[0], length_of(trip), []
-    start = first.start and in_zone(first.start, zone)
+    start = first.start_in(zone)
     shifts = []
     for duty in roster.of(first.segment.source, vehicle) if roster else ():
         vehicle = vehicle or duty.vehicle or None

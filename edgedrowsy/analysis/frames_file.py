@@ -8,17 +8,16 @@ import pyarrow
 from pyarrow import parquet
 
 from edgedrowsy.analysis.results import FORMAT_VERSION
-from edgedrowsy.analysis.timeline import Timeline
+from edgedrowsy.analysis.timeline import PROBABILITIES, Timeline
 from edgedrowsy.errors import DataError
 from edgedrowsy.io.jsonl import from_state, to_measurement
 from edgedrowsy.io.routes import Place
 from edgedrowsy.records import Gaze, Measurement, Stir
-from edgedrowsy.state import TIMESCALES_S, Alert, State, in_order
+from edgedrowsy.state import Alert, State, in_order
 
 _BATCH = 16384
-_PROBABILITIES = [f"probability_{seconds}s" for seconds in TIMESCALES_S]
 _ANGLES, _BOX = ["yaw", "pitch", "roll"], ["box_x", "box_y", "box_w", "box_h"]
-_NUMBERS = ["right", "left", "openness", *_PROBABILITIES, "coverage", "perclos", *_ANGLES, *_BOX]
+_NUMBERS = ["right", "left", "openness", *PROBABILITIES, "coverage", "perclos", *_ANGLES, *_BOX]
 _GAZE = ["gaze_yaw", "gaze_pitch"]
 _PLACE = ["latitude", "longitude"]
 _NUMBER = pyarrow.float64()  # A replay needs every digit.
@@ -79,7 +78,7 @@ class FramesFile:
         self._rows.append(
             (
                 *(state.time, state.status.value, state.level, *state.eyelids, state.openness),
-                *(state.probabilities or (None,) * len(_PROBABILITIES)),
+                *(state.probabilities or (None,) * len(PROBABILITIES)),
                 *(state.coverage, state.perclos),
                 *((face.yaw, face.pitch, face.roll, *face.box) if face else (None,) * 7),
                 *map(state.alerts.__contains__, _ALERTS),

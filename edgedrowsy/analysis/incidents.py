@@ -81,13 +81,12 @@ def _episode_now(beginner: Alert, state: State) -> _Episode | None:
     """Of what low speed mutes, only shut eyes are an incident: parked drivers look about."""
     if reason := state.reasons.get(beginner):
         since, cause = reason
-        graver = {a for a in _ESCALATIONS if a in state.alerts}
-        ignored = any(state.reasons[a].cause is Cause.WARNING_IGNORED for a in graver)
-        if beginner is Alert.MICROSLEEP:
-            graver -= {Alert.UNRESPONSIVE} if ignored else set()
-        else:
-            graver = {Alert.UNRESPONSIVE} if ignored and beginner is Alert.DISTRACTED else set()
-        kind = min({beginner, *graver}, key=GRAVEST_FIRST.index)
+        kind, last = beginner, state.reasons.get(Alert.UNRESPONSIVE)
+        ignored = last is not None and last.cause is Cause.WARNING_IGNORED
+        if last and beginner is (Alert.DISTRACTED if ignored else Alert.MICROSLEEP):
+            kind = Alert.UNRESPONSIVE
+        elif beginner is Alert.MICROSLEEP and Alert.SLEEP in state.alerts:
+            kind = Alert.SLEEP
         return _Episode(kind, cause.value, since, state.time, False)
     if beginner is Alert.MICROSLEEP and beginner in state.muted:
         kind = (

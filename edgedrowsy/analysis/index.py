@@ -90,7 +90,7 @@ def _trips(output: Path) -> Iterator[dict[str, Any]]:
             "risk": verdicts.risk(trip),
             "worst": worst,
             "worst_s": round(worst_s, 3),
-            "driver": "; ".join(dict.fromkeys(hour[0] for hour in trip["hours"] if hour[0])),
+            "driver": "; ".join(results.drivers_of(trip)),
             "driving_s": round(verdicts.driving(trip)[0], 3),
             "files": len(trip["segments"]),
             "has_face": trip["yawns"] is not None,

@@ -16,7 +16,6 @@ from edgedrowsy.analysis.segments import Clocks, Timed
 from edgedrowsy.analysis.speed_logs import Log, LogFinder
 from edgedrowsy.io.duties import DutyRoster
 from edgedrowsy.io.finding import Problem
-from edgedrowsy.io.moments import in_zone
 from edgedrowsy.io.reading import Reading
 from edgedrowsy.io.setup import Setup
 from edgedrowsy.runtime import model_folder
@@ -59,7 +58,7 @@ class Job(NamedTuple):
 
     @property
     def start(self) -> datetime | None:
-        return self.trip[0].start and in_zone(self.trip[0].start, self.recipe.clocks.zone)
+        return self.trip[0].start_in(self.recipe.clocks.zone)
 
     @property
     def sources(self) -> list[Path]:

@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from edgedrowsy.analysis import verdicts
 from edgedrowsy.analysis.jobs import Job
-from edgedrowsy.analysis.results import Summary
+from edgedrowsy.analysis.results import Summary, drivers_of
 from edgedrowsy.driver.thresholds import CLOSURE_S, SHUT_OPENNESS
 from edgedrowsy.io.finding import printable
 from edgedrowsy.state import GRAVEST_FIRST
@@ -58,7 +58,7 @@ def trip_page(
             {name: record[name] for name in shown} | {"id": record["content"][1][:10]}
             for record in summary["segments"]
         ],
-        "drivers": list(dict.fromkeys(hour[0] for hour in summary["hours"] if hour[0])),
+        "drivers": drivers_of(summary),
         "verdict": verdicts.verdict(summary)[0],
         "driving_s": driving_s,
         "blind_s": blind_s,

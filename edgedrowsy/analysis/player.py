@@ -18,7 +18,6 @@ from edgedrowsy.analysis.segments import Stored, Timed, is_table
 from edgedrowsy.analysis.speedometer import Speedometer, read_together
 from edgedrowsy.analysis.splicer import Splicer
 from edgedrowsy.io.eyelid_csv import EyelidTable, TooLittleError
-from edgedrowsy.io.moments import in_zone
 from edgedrowsy.io.routes import Place
 from edgedrowsy.io.sources import open_source
 from edgedrowsy.monitor import Monitor
@@ -121,7 +120,8 @@ class Player:
         self.records.append(record)
 
     def _start_time(self, file: Timed) -> str | None:
-        return in_zone(file.start, self._job.recipe.clocks.zone).isoformat() if file.start else None
+        start = file.start_in(self._job.recipe.clocks.zone)
+        return start.isoformat() if start else None
 
     def _begin(self, file: Timed, first: float, record: Record) -> list[Speedometer]:
         """Places a file whose own times begin at `first`. Returns the logs that reach it."""

@@ -47,9 +47,14 @@ def source_of(segment: Mapping[str, Any]) -> Path:
     return Path(os.fsdecode(unquote_to_bytes(segment["source"])))
 
 
+def drivers_of(summary: Summary) -> list[str]:
+    """Those who are known, in the order in which they drove."""
+    return list(dict.fromkeys(hour[0] for hour in summary["hours"] if hour[0]))
+
+
 def summaries(output: Path, whole: bool = True) -> Iterator[tuple[Path, Summary]]:
+    read = read_summary if whole else _stored_summary
     for folder in sorted(output.iterdir()):
-        read = read_summary if whole else _stored_summary
         if folder.name[0] != "." and (summary := read(folder)):
             yield folder, summary
 

@@ -11,7 +11,7 @@ from edgedrowsy.io import numbered
 from edgedrowsy.io.camera_names import Named, read_name
 from edgedrowsy.io.eyelid_csv import EyelidTable
 from edgedrowsy.io.finding import TABLES
-from edgedrowsy.io.moments import to_moment
+from edgedrowsy.io.moments import in_zone, to_moment
 from edgedrowsy.io.reading import Reading
 
 _SAMPLES, _SAMPLE_BYTES = 64, 4096  # Of a video, where any other drive differs throughout.
@@ -108,6 +108,9 @@ class Timed(NamedTuple):
         elif clocks.metadata == "end":
             created -= timedelta(seconds=round(segment.facts.length_s or 0))
         return cls(segment, named, created, "metadata")
+
+    def start_in(self, zone: tzinfo | None) -> datetime | None:
+        return self.start and in_zone(self.start, zone)
 
 
 def read_facts(source: Path, reading: Reading) -> Facts:

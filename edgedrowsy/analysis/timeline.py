@@ -15,10 +15,12 @@ from edgedrowsy.state import TIMESCALES_S, Status, fatigue
 MOST_STEPS = 400_000
 _FINEST_S = 0.05
 _UNKNOWN = 255
-_CHANCES = [f"probability_{seconds}s" for seconds in TIMESCALES_S]
+PROBABILITIES = [f"probability_{seconds}s" for seconds in TIMESCALES_S]
 # A line is stored as bytes: each is this origin plus so many of this unit.
 _SCALES = {
-    **dict.fromkeys(["openness", "score", *_CHANCES, *EXCUSED, "away", "unavailable"], (0, 0.01)),
+    **dict.fromkeys(
+        ["openness", "score", *PROBABILITIES, *EXCUSED, "away", "unavailable"], (0, 0.01)
+    ),
     **{"level": (0, 0.1), "speed": (0, 1), "gaze_yaw": (-127, 1), "gaze_pitch": (-127, 1)},
 }
 
@@ -32,7 +34,7 @@ def _lines(frames: pyarrow.Table) -> NDArray[np.float32]:
     lines |= {state: eyes == state.value for state in EXCUSED}
     lines["unavailable"] = frames["status"].to_numpy() != Status.TRACKING.value
     lines["score"], lines["away"] = (
-        fatigue([lines[n] for n in _CHANCES]),
+        fatigue([lines[n] for n in PROBABILITIES]),
         1 - numbers("facing_road"),
     )
     speeds = frames["measurement"].combine_chunks().field("speed_kmh")

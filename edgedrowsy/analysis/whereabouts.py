@@ -3,9 +3,10 @@
 import math
 from array import array
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from itertools import pairwise
+from operator import attrgetter, itemgetter
 from typing import Any
 
 from edgedrowsy.analysis.jobs import Job
@@ -20,23 +21,28 @@ _EVERY_S = 0.2
 _MOST_HOURS = 10_000  # A table's clock may leap.
 
 
+def _newest(items: Sequence[Any], time: float, start: Callable[[Any], float] = float) -> int:
+    """The index of the last to have begun by `time`, or else of the first."""
+    return max(bisect_right(items, time, key=start) - 1, 0)
+
+
 class Whereabouts:
     def __init__(self, job: Job, pieces: Sequence[Piece]) -> None:
         """`pieces` grows as the trip is played."""
         self._start, self._crew, self._pieces = job.start, job.crew, pieces
         self._times = array("d")
         self._fixes: list[tuple[float | None, Place | None]] = []
-        self._zero = math.nan
 
     def add(self, state: State, place: Place | None) -> None:
         if not self._times or state.time > self._times[-1] + _EVERY_S:
             fix = state.measurement and state.measurement.speed_kmh, place
-            if not self._times:
-                self._zero = state.time
-            elif fix == self._fixes[-1]:
-                return
-            self._times.append(state.time)
-            self._fixes.append(fix)
+            if not self._fixes or fix != self._fixes[-1]:
+                self._times.append(state.time)
+                self._fixes.append(fix)
+
+    @property
+    def _zero(self) -> float:
+        return self._times[0]
 
     @property
     def has_speed(self) -> bool:
@@ -45,16 +51,14 @@ class Whereabouts:
     def _moment(self, time: float) -> datetime | None:
         return self._start and after(self._start, round(time - self._zero, 3))
 
-    def piece_at(self, time: float) -> Piece:
-        return self._pieces[max(bisect_right(self._pieces, time, key=lambda p: p.start) - 1, 0)]
-
     def _driver_at(self, time: float) -> str | None:
         drivers = self._crew.drivers
-        return drivers[max(bisect_right(drivers, time - self._zero, key=lambda d: d[0]) - 1, 0)][1]
+        return drivers[_newest(drivers, time - self._zero, itemgetter(0))][1]
 
     def at(self, time: float) -> dict[str, Any]:
-        moment, piece = self._moment(time), self.piece_at(time)
-        speed_kmh, place = self._fixes[max(bisect_right(self._times, time) - 1, 0)]
+        moment = self._moment(time)
+        piece = self._pieces[_newest(self._pieces, time, attrgetter("start"))]
+        speed_kmh, place = self._fixes[_newest(self._times, time)]
         is_unix = from_unix(time - piece.shift) is not None
         return {
             "start_time": moment and moment.isoformat(timespec="milliseconds"),

@@ -68,7 +68,6 @@ class DutyRoster:
     """Each row gives a driver to a vehicle, a file or a folder, perhaps for some hours only."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path
         self._duties: dict[tuple[str, ...], list[Duty]] = defaultdict(list)
         names, rows = read_rows(path, ["driver"])
         says_where = {"vehicle", "file", "folder"} & {*names}

@@ -3,7 +3,6 @@
 import itertools
 import os
 from collections.abc import Generator, Iterator
-from fractions import Fraction
 
 import av
 
@@ -95,14 +94,14 @@ class FileVideo(Video):
         stream.codec_context.thread_count, untimed = self._threads, is_untimed(container)
         self.duration_s = None if untimed else self._stated_length_s(stream)
         developer, stamps, rate = Developer(stream.sample_aspect_ratio), Stamps(), None
-        shown_s: float | Fraction = 0
+        frame = None
         for number, frame in enumerate(self._pictures(stream)):
             rate = rate or stated_rate(container, stream) or self._fps
             if number and not rate:  # One picture alone needs none.
                 raise VideoError(f"cannot read {self.name}: {NO_RATE}")
             time = stamps.next(None if untimed else frame.time, 1 / (rate or 1))
             yield VideoFrame(developer.develop(frame), time)
-            shown_s = 0 if untimed else (frame.duration or 0) * (frame.time_base or 0)
+        shown_s = 0 if untimed or frame is None else (frame.duration or 0) * (frame.time_base or 0)
         self.end_s = stamps.time + float(shown_s or 1 / (rate or 1))
         end_s = max(self.end_s, self._read_to_s)
         if self.duration_s and end_s < self.duration_s - _SHORT_BY_S:

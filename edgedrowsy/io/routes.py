@@ -63,8 +63,10 @@ def could_be_route(path: Path) -> bool:
     with path.open("rb") as file:
         if ending == ".gpx" or b"RMC," in file.read(_HEAD_BYTES):
             return True
+    if ending not in TABLES:
+        return False
     with Table(path, _is_header) as table:
-        return ending in TABLES and bool(table.names)
+        return bool(table.names)
 
 
 def read_route(path: Path) -> Route:

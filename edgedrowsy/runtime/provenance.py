@@ -66,14 +66,19 @@ def _records(folder: Path) -> dict[str, Record]:
 
 
 def verdict(folder: Path) -> str:
-    if closed := [name for name, record in _records(folder).items() if not record.open]:
+    return _verdict(_records(folder))
+
+
+def _verdict(records: dict[str, Record]) -> str:
+    if closed := [name for name, record in records.items() if not record.open]:
         return f"Learnt from data that is not marked open for commercial use: {', '.join(closed)}."
     return "All of its data is marked open for commercial use."
 
 
 def describe(folder: Path) -> str:
     """With the credits that the licences ask for."""
-    records, lines = _records(folder), [f"The model {folder.resolve().name}. {verdict(folder)}"]
+    records = _records(folder)
+    lines = [f"The model {folder.resolve().name}. {_verdict(records)}"]
     for name, record in records.items():
         origin = ", then ".join(record.started_from) or "nothing"
         lines.append(f"{name}: started from {origin}" if record.sources else f"{name}: no data")
